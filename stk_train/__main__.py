@@ -1,0 +1,6 @@
+"""accelerate launch -m stk_train recipe=hydrogen [key=value ...]"""
+
+from stk_train.cli import train_main
+
+if __name__ == "__main__":
+    train_main()

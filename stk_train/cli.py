@@ -1,0 +1,70 @@
+"""The command line. It imports nothing slow until the arguments are known to be right."""
+
+import sys
+from pathlib import Path
+
+from stk_train.config.loader import list_recipes, load_recipe, parse_arguments
+from stk_train.config.schema import describe_keys
+from stk_train.errors import UserError
+
+_COMMANDS = {
+    "train": "recipe=NAME [data.path=FILE] ...            train, select, cluster and report",
+    "evaluate": "model.name=MODEL data.path=FILE ...      score and cluster with no training",
+    "prepare": "data.path=FILE out=FILE.jsonl             write what was read, with no model",
+}
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if not arguments or {"-h", "--help"} & set(arguments):
+        print(_compose_help())
+        return
+    try:
+        _run_command(arguments[0], parse_arguments(arguments[1:]))
+    except UserError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        print(f"Error: {error}. Check the path, its permissions and the free space, then try again.", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        print("Interrupted. The same command resumes from the last save.", file=sys.stderr)
+        sys.exit(130)
+
+
+def train_main() -> None:
+    main(["train", *sys.argv[1:]])
+
+
+def _run_command(command: str, values: dict[str, str]) -> None:
+    if command not in _COMMANDS:
+        raise UserError(f"Unknown command {command!r}. Use one of: {', '.join(_COMMANDS)}.")
+    name = values.pop("recipe", None)
+    out = values.pop("out", "") if command == "prepare" else ""
+    if command == "evaluate":
+        values["train.max_steps"] = "0"
+    recipe = load_recipe(name, values)
+    if command == "train" and not name:
+        raise UserError(f"Name a recipe: recipe={' or recipe='.join(list_recipes())}, or the path of a YAML file.")
+    if command == "prepare" and not out:
+        raise UserError("Name the file to write, such as out=corpus.jsonl.")
+
+    from stk_train.pipeline import commands
+
+    if command == "prepare":
+        commands.prepare(recipe, Path(out).expanduser())
+    else:
+        commands.run(recipe)
+
+
+def _compose_help() -> str:
+    return "\n".join(
+        [
+            "Tune a sentence encoder on your texts without labels, and keep the checkpoint that clusters best.\n",
+            *(f"  stk {command} {usage}" for command, usage in _COMMANDS.items()),
+            "\n`accelerate launch train.py key=value ...` is `stk train` under accelerate's launcher.",
+            f"Recipes: {', '.join(list_recipes())}, or the path of a YAML file. Keys on the command line override it.\n",
+            "Keys, with the defaults that hold where a recipe is silent:",
+            *(f"  {key:<25}{description}" for key, description in describe_keys().items()),
+        ]
+    )

@@ -1,0 +1,41 @@
+"""Chemical equations are removed; formulas and other relations stay."""
+
+import re
+
+_ELEMENT = (
+    "A[cglmrstu]|B[aehikr]?|C[adeflmnorsu]?|D[bsy]?|E[rsu]|F[elmr]?|G[ade]|H[efgos]?|I[nr]?|Kr?|L[airuv]|M[cdegnot]?"
+    "|N[abdehiop]?|O[gs]?|P[abdmortu]?|R[abefghnu]|S[bcegimnr]?|T[abcehilms]|U|V|W|Xe|Yb?|Z[nr]"
+)
+# Every repeat is bounded or possessive, so the time stays linear in the text's length.
+_COUNT = r"(?:_?[0-9₀-₉]{1,3}+(?:\.[0-9]{1,3}+)?+|[nmxyzₙₓ](?![a-z]))"
+_ATOM = rf"(?:{_ELEMENT}){_COUNT}{{0,2}}+"
+_FORMULA = rf"(?:{_ATOM}|[(\[](?:{_ATOM}){{1,8}}+[)\]]{_COUNT}?+|[·•][0-9]{{0,2}}+(?=[A-Z])){{1,12}}+"
+_ARROW = r"(?:[→⟶⇒⇌⇋⇄⇆↔⟷⇔←]|<?[-=–—]{1,4}+>|[=＝]{1,6}+)"
+# A sign is a charge only where no species follows it: H+ + e-, but not H2+O2.
+_CHARGE = rf"(?:[⁰¹²³⁴-⁹]?[⁺⁻]|\^?[0-9]?[-+−](?= ?[+＋]| ?{_ARROW}|(?! ?[A-Z0-9(½])(?![a-z>])))"
+_STATE = r"(?: ?[(（](?:g|l|s|aq|ads|气|液|固)[)）]|[↑↓*])"
+_AMOUNT = r"(?:(?:[0-9]{1,3}+(?:[./][0-9]{1,3}+)?+|[½¼¾nmxyz]|\([0-9nmxyz+\-/. ]{1,12}+\)) ?)"
+_SPECIES = rf"{_AMOUNT}?(?:(?:{_FORMULA}|e(?=[-−⁻])|h(?=[+⁺])){_CHARGE}?{_STATE}?|h[νv]|heat|energy)"
+_PLUS = r" ?[+＋] ?"
+_SIDE = rf"{_SPECIES}(?:{_PLUS}{_SPECIES}){{0,7}}"
+_EQUATION = re.compile(rf"(?<![A-Za-z0-9]){_SIDE}(?: ?{_ARROW} ?{_SIDE}){{1,4}}(?![A-Za-z0-9])")
+_HAS_ARROW = re.compile(_ARROW)
+_HAS_SUM = re.compile(r"[+＋] ?[A-Za-z0-9(½]|(?<![\w.)\]])[0-9]+ ?[A-Z]")
+_HAS_COUNT_OR_TRUE_ARROW = re.compile(r"[0-9₀-₉→⟶⇒⇌⇋⇄⇆↔⟷⇔←>]")
+
+
+def remove_equations(text: str) -> tuple[str, int]:
+    """The text without its equations, and their number. White space must already be single spaces."""
+    if not _HAS_ARROW.search(text):
+        return text, 0
+    removed = 0
+
+    def drop_reaction(match: re.Match[str]) -> str:
+        nonlocal removed
+        # "Mn → V" is a path, and "M = Ni + Co" defines a symbol.
+        if not (_HAS_SUM.search(match[0]) and _HAS_COUNT_OR_TRUE_ARROW.search(match[0])):
+            return match[0]
+        removed += 1
+        return " "
+
+    return " ".join(_EQUATION.sub(drop_reaction, text).split()), removed

@@ -1,0 +1,32 @@
+"""The script that a corpus is written in."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal
+
+Language = Literal["chinese", "english", "multilingual"]
+
+_UNITS: dict[Language, re.Pattern[str]] = {
+    "chinese": re.compile(r"[\u3400-\u9fff]"),
+    "english": re.compile(r"[A-Za-z]+"),
+    "multilingual": re.compile(r"[^\W\d_A-Za-z\u3400-\u9fff]"),
+}
+_KANA = re.compile(r"[\u3041-\u3096]")
+# Frequent in German, French, Spanish, Portuguese, Italian and Dutch, and not English words.
+_OTHER_LATIN = re.compile(r"\b(?:und|der|eine[rs]?|zur|les|des|une|dans|pour|los|una|para|uma|della|che|het|een)\b")
+
+
+def detect_language(texts: Sequence[str]) -> Language:
+    probe = texts[:: max(1, len(texts) // 2000)]
+    votes = Counter(_classify(text[:500]) for text in probe)
+    # Chinese BERT reads some English, but English BERT reads no Chinese.
+    if votes["chinese"] >= 0.9 * len(probe):
+        return "chinese"
+    return "english" if votes["english"] >= 0.97 * len(probe) else "multilingual"
+
+
+def _classify(text: str) -> Language:
+    if len(_KANA.findall(text)) >= 2 or len(set(_OTHER_LATIN.findall(text))) >= 2:
+        return "multilingual"
+    return max(_UNITS, key=lambda language: len(_UNITS[language].findall(text)))

@@ -1,0 +1,1 @@
+"""Load an encoder, run it with little padding, and embed texts."""

@@ -1,0 +1,39 @@
+"""What model.name refers to, found without loading the model."""
+
+import hashlib
+from pathlib import Path
+
+from stk_train.errors import UserError
+
+BERT_FOR = {
+    "chinese": "google-bert/bert-base-chinese",
+    "english": "google-bert/bert-base-uncased",
+    "multilingual": "google-bert/bert-base-multilingual-cased",
+}
+_MODEL_SUFFIXES = {".safetensors", ".bin", ".json", ".txt", ".model"}
+
+
+def resolve_name(name: str, language: str) -> str:
+    """A Hub name, or the absolute path of a model folder. A run folder stands for its best model."""
+    if name == "auto":
+        return BERT_FOR[language]
+    path = Path(name).expanduser().absolute()
+    for folder in (path, path / "best"):
+        if (folder / "config.json").is_file() or (folder / "modules.json").is_file():
+            return str(folder)
+    if path.exists() or name.startswith((".", "~")) or Path(name).is_absolute():
+        raise UserError(f"model.name: there is no model in {path}. Give a folder with a config.json, or a Hub name.")
+    return name
+
+
+def digest_model(name: str) -> str:
+    """A folder can be given new weights under its old name, so its content identifies it."""
+    folder = Path(name)
+    if not folder.is_dir():
+        return name
+    digest = hashlib.sha256()
+    for path in sorted([*folder.glob("*"), *folder.glob("[0-9]_*/*")]):
+        if path.suffix in _MODEL_SUFFIXES:
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()

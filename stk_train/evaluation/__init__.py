@@ -1,0 +1,1 @@
+"""Arrays become a map, clusters, scores and a winner."""

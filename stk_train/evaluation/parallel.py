@@ -1,0 +1,37 @@
+"""Independent runs share the cores, one thread each, so a result does not depend on how many cores there are."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from sklearn import config_context
+from threadpoolctl import ThreadpoolController
+
+from stk_train.console import progress
+
+Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
+
+# Each run holds a few copies of the vectors.
+_MAX_WORKERS = 20
+_DISTANCE_CHUNK_MB = 32
+
+
+def run_all(description: str, work: Callable[[Job], Outcome], jobs: Sequence[Job], threads: int) -> list[Outcome]:
+    libraries = ThreadpoolController()
+
+    def run(job: Job) -> Outcome:
+        # OpenMP's limit and scikit-learn's settings belong to the calling thread.
+        with libraries.limit(limits=1, user_api="openmp"), config_context(working_memory=_DISTANCE_CHUNK_MB):
+            return work(job)
+
+    outcomes = []
+    with (
+        libraries.limit(limits=1, user_api="blas"),
+        ThreadPoolExecutor(min(threads, _MAX_WORKERS)) as pool,
+        progress(description, len(jobs), "run") as bar,
+    ):
+        for outcome in pool.map(run, jobs):
+            outcomes.append(outcome)
+            bar.update()
+    return outcomes

@@ -1,0 +1,89 @@
+"""The paper's protocol: t-SNE, KMeans and the silhouette over several seeds, on the vectors and on matched noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.metrics import silhouette_score
+from sklearn.preprocessing import normalize
+
+from stk_train.config.schema import ClusterConfig
+from stk_train.evaluation.affinities import compute_affinities, limit_perplexity
+from stk_train.evaluation.clusters import find_elbow, find_most_typical, fit_kmeans, score_agreement
+from stk_train.evaluation.noise import MatchedNoise
+from stk_train.evaluation.parallel import run_all
+from stk_train.evaluation.tsne import run_tsne
+from stk_train.results import Elbow, Scores, SpaceScores, Spread
+
+
+@dataclass(frozen=True)
+class Partition:
+    points: np.ndarray
+    clusters: np.ndarray
+    silhouette: float
+
+
+@dataclass(frozen=True)
+class Protocol:
+    config: ClusterConfig
+    seed: int
+    threads: int
+
+    @property
+    def seeds(self) -> list[int]:
+        return np.random.SeedSequence(self.seed).generate_state(self.config.runs).tolist()
+
+    def draw_sample(self, size: int, limit: int) -> np.ndarray:
+        """At most `limit` rows, in order. A larger sample contains every smaller one."""
+        return np.sort(np.random.default_rng([self.seed, 3, 1]).permutation(size)[:limit])
+
+    def find_elbow(self, vectors: np.ndarray) -> Elbow:
+        return find_elbow(normalize(vectors), self.config.max_k, self.seed, self.threads)
+
+    def score(self, vectors: np.ndarray, k: int, labels: np.ndarray | None) -> tuple[Scores, Partition]:
+        """The scores, and the most typical of the maps. Labels only score the finished clusters."""
+        unit = normalize(vectors)
+        perplexity = limit_perplexity(self.config.perplexity, len(unit))
+        preparations = [lambda: compute_affinities(unit, perplexity), lambda: MatchedNoise(unit)]
+        affinities, noise = run_all("Finding neighbours", lambda prepare: prepare(), preparations, self.threads)
+
+        def run(job: tuple[bool, int]) -> tuple[Partition, np.ndarray, float]:
+            is_real, seed = job
+            points = unit if is_real else normalize(noise.draw(seed))
+            on_map = self.map_and_cluster(affinities if is_real else compute_affinities(points, perplexity), k, seed)
+            direct = partition(points, k, seed)
+            return on_map, direct.clusters, direct.silhouette
+
+        jobs = [(is_real, seed) for seed in self.seeds for is_real in (True, False)]
+        maps, clusters, silhouettes = zip(*run_all("Clustering", run, jobs, self.threads), strict=True)
+        map_clusters = [one.clusters for one in maps]
+        scores = Scores(
+            texts=len(unit),
+            perplexity=perplexity,
+            map=_summarise([one.silhouette for one in maps], map_clusters, labels),
+            embeddings=_summarise(list(silhouettes), list(clusters), labels),
+        )
+        return scores, maps[::2][find_most_typical(map_clusters[::2])]
+
+    def map_and_cluster(self, affinities: csr_array, k: int, seed: int) -> Partition:
+        return partition(run_tsne(affinities, self.config.iterations, seed), k, seed)
+
+
+def partition(points: np.ndarray, k: int, seed: int) -> Partition:
+    clusters = fit_kmeans(points, k, seed).labels_
+    # The silhouette of a single cluster is undefined, and there is nothing to reward.
+    return Partition(points, clusters, float(silhouette_score(points, clusters)) if clusters.any() else 0.0)
+
+
+def _summarise(silhouettes: list[float], clusters: list[np.ndarray], labels: np.ndarray | None) -> SpaceScores:
+    """The runs alternate between the real vectors and noise."""
+    agreements = [{} if labels is None else score_agreement(labels, found) for found in clusters[::2]]
+    return SpaceScores(
+        silhouette=_spread(silhouettes[::2]),
+        floor=_spread(silhouettes[1::2]),
+        agreement={name: _spread([one[name] for one in agreements]) for name in agreements[0]},
+    )
+
+
+def _spread(values: list[float]) -> Spread:
+    return Spread(mean=np.mean(values), std=np.std(values, ddof=1))

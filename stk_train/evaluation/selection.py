@@ -1,0 +1,71 @@
+"""Which checkpoint wins, and what the scores allow a run to claim. No label is read here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import hypot
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from stk_train.results import Checkpoint, Scores, Tuning
+
+# Texts of randomly drawn words clear the Gaussian floor by a little, since their embeddings are not quite Gaussian.
+_MIN_MARGIN = 0.01
+_MIN_SPREADS = 3
+
+
+@dataclass(frozen=True)
+class Extent:
+    """How much room a cloud of unit vectors takes."""
+
+    variance: float
+    dimensions: float
+
+
+def measure_extent(vectors: np.ndarray) -> Extent:
+    unit = normalize(vectors.astype(np.float64))
+    covariance = np.cov(unit, rowvar=False)
+    variance = float(covariance.trace())
+    return Extent(variance, dimensions=variance**2 / max(float(np.square(covariance).sum()), 1e-300))
+
+
+def find_failure(vectors: np.ndarray, untuned: Extent | None) -> str | None:
+    """A wrecked encoder puts every text on a point or a line, and that earns a high silhouette."""
+    if not np.isfinite(vectors).all():
+        return "the embeddings are NaN"
+    extent = measure_extent(vectors)
+    untuned = untuned or extent
+    if extent.variance < max(untuned.variance / 100, 1e-10):
+        return "the embeddings collapsed to a point"
+    if extent.dimensions < min(5, untuned.dimensions / 4):
+        return f"the embeddings collapsed from {untuned.dimensions:.0f} dimensions to {extent.dimensions:.0f}"
+    return None
+
+
+def choose_best(checkpoints: Sequence[Checkpoint], trained_only: bool = False) -> int | None:
+    """The step with the best silhouette on the map. A tie goes to the earlier step."""
+    silhouettes = {
+        one.step: one.scores.map.silhouette.mean for one in checkpoints if one.scores and (one.step or not trained_only)
+    }
+    return max(silhouettes, key=silhouettes.__getitem__, default=None)
+
+
+def has_structure(scores: Scores) -> bool:
+    """Judged on the embeddings, because t-SNE draws blobs from noise too."""
+    space = scores.embeddings
+    return space.margin > max(_MIN_MARGIN, _MIN_SPREADS * hypot(space.silhouette.std, space.floor.std))
+
+
+def judge_tuning(checkpoints: Sequence[Checkpoint]) -> Tuning:
+    if len(checkpoints) == 1:
+        return "not_trained"
+    scores = {one.step: one.scores for one in checkpoints if one.scores}
+    winner = choose_best(checkpoints)
+    if not winner:
+        return "did_not_help"
+    before, after = scores[0], scores[winner]
+    spread = hypot(before.map.silhouette.std, after.map.silhouette.std)
+    if after.map.silhouette.mean - before.map.silhouette.mean <= spread:
+        return "within_spread"
+    confirmed = has_structure(after) and after.embeddings.margin >= before.embeddings.margin
+    return "helped" if confirmed else "map_only"

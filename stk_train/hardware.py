@@ -1,0 +1,102 @@
+"""Devices, precision, threads, and what several processes exchange."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, TypeVar
+
+import torch
+from accelerate import Accelerator, InitProcessGroupKwargs
+from accelerate.utils import broadcast_object_list
+
+from stk_train.config.schema import HardwareConfig
+from stk_train.errors import UserError
+
+T = TypeVar("T")
+
+# The other processes wait while the main one scores a checkpoint.
+_COLLECTIVE_TIMEOUT = timedelta(hours=3)
+
+
+@dataclass(frozen=True)
+class Hardware:
+    accelerator: Accelerator
+    activation_bytes: float
+
+    @property
+    def on_cpu(self) -> bool:
+        return self.accelerator.device.type == "cpu"
+
+    def describe(self) -> str:
+        precision = self.accelerator.mixed_precision.replace("no", "fp32")
+        return (
+            f"{self.accelerator.device.type}, {precision}, processes: {self.accelerator.num_processes}, "
+            f"threads in each: {torch.get_num_threads()}"
+        )
+
+    @property
+    def share(self) -> slice:
+        """This process's part of any sequence."""
+        return slice(self.accelerator.process_index, None, self.accelerator.num_processes)
+
+    def gather(self, mine: torch.Tensor, total: int) -> torch.Tensor:
+        """Every process's share of `total` rows, back in order. Gradients reach this process's rows only."""
+        if self.accelerator.num_processes == 1:
+            return mine
+        # A sum over zeros needs no padding when the shares differ in size.
+        rows = mine.new_zeros((total, *mine.shape[1:]))
+        rows[self.share] = mine.detach()
+        rows = self.accelerator.reduce(rows, "sum")
+        rows[self.share] = mine
+        return rows
+
+    def on_main(self, work: Callable[[], T]) -> T:
+        """Does the work once, and gives every process its result. If it fails, every process ends."""
+        message: list[Any] = [False, None]
+        try:
+            if self.accelerator.is_main_process:
+                message = [True, work()]
+        finally:
+            broadcast_object_list(message)
+        if not message[0]:
+            # The main process reports the cause.
+            raise SystemExit(1)
+        return message[1]
+
+
+def start_hardware(config: HardwareConfig) -> Hardware:
+    on_cpu = os.environ.get("ACCELERATE_USE_CPU", "").lower() == "true" or not torch.accelerator.is_available()
+    launched = int(os.environ.get("WORLD_SIZE", "1"))
+    group = InitProcessGroupKwargs(backend="gloo" if on_cpu else "nccl", timeout=_COLLECTIVE_TIMEOUT)
+    accelerator = Accelerator(
+        # Without cpu=True, processes on a machine with no GPU never connect, and each believes it is alone.
+        cpu=on_cpu,
+        mixed_precision=_choose_precision(config, on_cpu),
+        kwargs_handlers=[group] if launched > 1 else [],
+    )
+    if launched != accelerator.num_processes:
+        raise UserError("The launched processes did not connect. On a CPU, set ACCELERATE_USE_CPU=true.")
+    torch.set_num_threads(config.count_threads())
+    if config.activation_gb != "auto":
+        activation_bytes = config.activation_gb * 1e9
+    elif accelerator.device.type == "cuda":
+        activation_bytes = torch.cuda.get_device_properties(accelerator.device).total_memory / 2
+    else:
+        activation_bytes = 4e9
+    return Hardware(accelerator, activation_bytes)
+
+
+def _choose_precision(config: HardwareConfig, on_cpu: bool) -> str:
+    if config.precision != "auto":
+        return config.precision.replace("fp32", "no")
+    # The launcher exports "no" unless it is told otherwise, so only another value is the user's choice.
+    launched = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
+    if launched != "no":
+        return launched
+    if on_cpu:
+        capabilities = torch.cpu.get_capabilities()
+        fast = capabilities.get("avx512_bf16") or capabilities.get("amx_bf16")
+    else:
+        fast = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
+    return "bf16" if fast else "no"

@@ -1,0 +1,129 @@
+"""The main process's side of a run: it scores vectors, and writes everything in the run folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from stk_train.config.loader import dump_recipe
+from stk_train.console import say
+from stk_train.corpus.prepare import EMPTY
+from stk_train.evaluation.layout import number_by_size, place_all
+from stk_train.evaluation.protocol import Partition, Protocol
+from stk_train.evaluation.selection import Extent, choose_best, has_structure, judge_tuning
+from stk_train.pipeline.plan import Plan
+from stk_train.report.figures import draw_elbow, draw_map
+from stk_train.report.page import write_page
+from stk_train.report.spreadsheet import write_clusters
+from stk_train.report.words import describe_scores
+from stk_train.results import Checkpoint, Coverage, Elbow, Result, Scores, Value
+from stk_train.runs import replacing, write_text
+from stk_train.tracking import Tracker, name_scores
+
+
+class History(Value):
+    """What a run has learnt so far. With the trainer's state, it is all that a resumed run needs."""
+
+    step: int = 0
+    checkpoints: tuple[Checkpoint, ...] = ()
+    elbow: Elbow | None = None
+    untuned: Extent | None = None
+    diverged: bool = False
+    metrics_bytes: int = 0
+
+
+def make_protocol(plan: Plan) -> Protocol:
+    return Protocol(plan.recipe.cluster, plan.recipe.seed, plan.recipe.hardware.count_threads())
+
+
+def draw_scoring_sample(plan: Plan) -> np.ndarray:
+    return make_protocol(plan).draw_sample(plan.corpus.counts.distinct, plan.recipe.select.sample_size)
+
+
+@dataclass(frozen=True)
+class Recorder:
+    plan: Plan
+    tracker: Tracker
+
+    def score_checkpoint(self, step: int, vectors: np.ndarray, elbow: Elbow) -> Checkpoint:
+        scores, mapped = self._score(vectors, draw_scoring_sample(self.plan), elbow)
+        say(f"Step {step}: silhouette on the {describe_scores(scores)}")
+        picture = self.plan.folder / f"maps/step-{step}.png"
+        draw_map(picture, mapped.points, number_by_size(mapped.clusters), scores)
+        self.tracker.log(step, name_scores(scores, "sample"))
+        self.tracker.log_picture(step, "sample/map", picture)
+        return Checkpoint(step=step, scores=scores)
+
+    def finish(self, vectors: np.ndarray, history: History, coverage: Coverage | None) -> Result:
+        """Clusters the whole corpus with the winner's vectors, and writes the results."""
+        plan, folder, protocol = self.plan, self.plan.folder, make_protocol(self.plan)
+        elbow = history.elbow or protocol.find_elbow(vectors[draw_scoring_sample(plan)])
+        rows = protocol.draw_sample(len(vectors), plan.recipe.cluster.map_size)
+        scores, mapped = self._score(vectors[rows], rows, elbow)
+        sizes = self._write_records(vectors, *place_all(vectors, rows, mapped), scores)
+        checkpoints = history.checkpoints or (Checkpoint(step=0, scores=scores),)
+        result = Result(
+            model=plan.recipe.model.name if coverage else None,
+            selected_step=choose_best(checkpoints) or 0,
+            best_trained_step=choose_best(checkpoints, trained_only=True),
+            k=self._choose_k(elbow),
+            silhouette=scores.map.silhouette.mean,
+            noise_silhouette=scores.map.floor.mean,
+            structure_found=has_structure(scores),
+            tuning=judge_tuning(checkpoints),
+            final=scores,
+            checkpoints=checkpoints,
+            cluster_sizes=sizes,
+            elbow=elbow,
+            corpus=plan.corpus.counts,
+            coverage=coverage,
+        )
+        draw_elbow(folder / "elbow.png", elbow, result.k)
+        write_page(folder, result)
+        self.tracker.log(history.step, name_scores(scores, "final"))
+        for name in ("map", "elbow"):
+            self.tracker.log_picture(history.step, f"final/{name}", folder / f"{name}.png")
+        self.tracker.summarise(result.model_dump(include={"selected_step", "k", "structure_found", "tuning"}))
+        folder.finish(result)
+        return result
+
+    def _choose_k(self, elbow: Elbow) -> int:
+        k = self.plan.recipe.cluster.k
+        return elbow.k if k == "auto" else k
+
+    def _score(self, vectors: np.ndarray, rows: np.ndarray, elbow: Elbow) -> tuple[Scores, Partition]:
+        return make_protocol(self.plan).score(vectors, self._choose_k(elbow), self.plan.corpus.label_texts(rows))
+
+    def _write_records(
+        self, vectors: np.ndarray, points: np.ndarray, clusters: np.ndarray, scores: Scores
+    ) -> tuple[int, ...]:
+        """Gives each record what its distinct text got, and returns the clusters' sizes in records."""
+        folder, corpus = self.plan.folder, self.plan.corpus
+        has_text = corpus.distinct_of != EMPTY
+        clusters = number_by_size(clusters, weights=np.bincount(corpus.distinct_of[has_text]))
+        record_clusters = np.where(has_text, clusters[corpus.distinct_of], EMPTY)
+        write_clusters(folder / "clusters.csv", corpus.source, points[corpus.distinct_of], record_clusters)
+        draw_map(folder / "map.png", points, clusters, scores)
+        record_vectors = vectors[corpus.distinct_of]
+        record_vectors[~has_text] = 0
+        with replacing(folder / "embeddings.npy") as partial:
+            np.save(partial, record_vectors)
+        return tuple(np.bincount(record_clusters[has_text]).tolist())
+
+
+@contextmanager
+def open_recorder(plan: Plan, history: History) -> Iterator[Recorder]:
+    lock, run_id = plan.folder.claim(plan.identity)
+    write_text(plan.folder / "recipe.yaml", dump_recipe(plan.recipe))
+    tracker = Tracker(plan.folder, plan.recipe, run_id, history.metrics_bytes)
+    try:
+        yield Recorder(plan, tracker)
+    finally:
+        tracker.close(failed=not (plan.folder / "result.json").is_file())
+        lock.release()
+
+
+def run_vectors(plan: Plan, vectors: np.ndarray) -> Result:
+    with open_recorder(plan, History()) as recorder:
+        return recorder.finish(vectors, History(), coverage=None)

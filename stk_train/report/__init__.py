@@ -1,0 +1,1 @@
+"""Results become words, pictures, a spreadsheet and a page."""

@@ -1,0 +1,90 @@
+"""What a run tells its user, in the terminal and on the page alike."""
+
+from stk_train.results import CorpusCounts, Coverage, Result, Scores
+
+_AGREEMENTS = {"accuracy": "accuracy", "nmi": "NMI", "ami": "AMI", "ari": "ARI"}
+
+
+def describe_corpus(counts: CorpusCounts) -> str:
+    columns = f" (text: {', '.join(counts.columns)})" if counts.columns else ""
+    equations = f" Chemical equations removed: {counts.equations:,}." if counts.columns else ""
+    return (
+        f"Read {counts.records:,} records from {counts.file}{columns}: {counts.distinct:,} distinct, "
+        f"{counts.duplicates:,} duplicate, {counts.empty:,} empty.{equations}"
+    )
+
+
+def describe_coverage(coverage: Coverage, trained: bool) -> str:
+    words = f"{coverage.cut_share:.0%} of the texts are cut at {coverage.max_length} tokens (model.max_length)"
+    if trained:
+        words += f", and {coverage.train_cut_share:.0%} at {coverage.train_length} for training (train.max_length)"
+    return f"{words}. The model cannot read {coverage.unknown_share:.1%} of the tokens."
+
+
+def describe_scores(scores: Scores) -> str:
+    return (
+        f"map {scores.map.silhouette} (floor {scores.map.floor.mean:.3f}), "
+        f"embeddings {scores.embeddings.silhouette} (floor {scores.embeddings.floor.mean:.3f})"
+    )
+
+
+def state_verdicts(result: Result) -> list[str]:
+    space = result.final.embeddings
+    comparison = f"on the embeddings, the silhouette is {space.silhouette.mean:.3f} and noise scores {space.floor.mean:.3f}"
+    verdicts = [
+        f"Structure found: {comparison}."
+        if result.structure_found
+        else f"No structure found: {comparison}. Do not read these clusters as topics."
+    ]
+    if result.tuning != "not_trained":
+        verdicts.append(_state_tuning(result))
+    return verdicts + [f"Step {one.step} failed: {one.failure}." for one in result.checkpoints if one.failure]
+
+
+def tabulate_scores(result: Result) -> list[list[str]]:
+    """A header row, then a row for each score."""
+    scored = {one.step: one.scores for one in result.checkpoints if one.scores}
+    columns = {}
+    if result.tuning != "not_trained":
+        columns["before (step 0)"] = scored[0]
+        if result.best_trained_step:
+            columns[f"after (step {result.best_trained_step})"] = scored[result.best_trained_step]
+    if not columns or result.final.texts != scored[0].texts:
+        columns[f"final (step {result.selected_step})" if columns else "score"] = result.final
+    rows = [[f"k = {result.k}", *columns], ["texts scored", *(f"{one.texts:,}" for one in columns.values())]]
+    for title in ("map", "embeddings"):
+        spaces = [getattr(one, title) for one in columns.values()]
+        rows.append([f"silhouette on the {title}", *(str(space.silhouette) for space in spaces)])
+        rows.append(["  noise floor", *(str(space.floor) for space in spaces)])
+        for key, name in _AGREEMENTS.items():
+            if any(key in space.agreement for space in spaces):
+                rows.append([f"  {name}", *(str(space.agreement.get(key, "")) for space in spaces)])
+    return rows
+
+
+def summarise(result: Result, folder: str) -> str:
+    rows = tabulate_scores(result)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    files = "clusters.csv, map.png, elbow.png, report.html, result.json" + (", best/" if result.model else "")
+    return "\n".join(["", *table, "", *state_verdicts(result), f"Files in {folder}: {files}"])
+
+
+def _state_tuning(result: Result) -> str:
+    step = result.selected_step
+    match result.tuning:
+        case "helped":
+            return f"Training helped: step {step} beats the untuned model by more than the spread over seeds."
+        case "within_spread":
+            return f"Training did not clearly help: step {step} wins, but by less than the spread over seeds."
+        case "map_only":
+            return (
+                f"Training did not clearly help: step {step} wins on the map, "
+                "but its embeddings show no gain over their noise floor."
+            )
+    kept = (
+        f"The best trained checkpoint (step {result.best_trained_step}) is in best_trained/."
+        if result.best_trained_step
+        else "Every trained checkpoint failed; try a lower train.learning_rate."
+    )
+    return f"Training did not help: the untuned model (step 0) wins, and is in best/. {kept}"

@@ -1,0 +1,91 @@
+"""The values that the parts hand to each other, and that result.json holds."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+FORMAT = 1
+
+Tuning = Literal["helped", "within_spread", "map_only", "did_not_help", "not_trained"]
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class CorpusCounts(Value):
+    file: str
+    columns: tuple[str, ...]
+    records: int
+    empty: int
+    duplicates: int
+    distinct: int
+    equations: int
+
+
+class Coverage(Value):
+    max_length: int
+    cut_share: float
+    train_length: int
+    train_cut_share: float
+    unknown_share: float
+
+
+class Spread(Value):
+    """A score's mean and standard deviation over seeds."""
+
+    mean: float
+    std: float
+
+    def __str__(self) -> str:
+        return f"{self.mean:.3f} ± {self.std:.3f}"
+
+
+class SpaceScores(Value):
+    """KMeans in one space: the 2-D map, or the embeddings."""
+
+    silhouette: Spread
+    floor: Spread
+    agreement: dict[str, Spread]
+    """Accuracy, NMI, AMI and ARI against the labels; empty without labels."""
+
+    @property
+    def margin(self) -> float:
+        return self.silhouette.mean - self.floor.mean
+
+
+class Scores(Value):
+    texts: int
+    perplexity: float
+    map: SpaceScores
+    embeddings: SpaceScores
+
+
+class Checkpoint(Value):
+    step: int
+    scores: Scores | None = None
+    failure: str | None = None
+
+
+class Elbow(Value):
+    inertia: tuple[float, ...]
+    """For k = 1, 2, 3 and so on."""
+    k: int
+
+
+class Result(Value):
+    format: int = FORMAT
+    model: str | None
+    selected_step: int
+    best_trained_step: int | None
+    k: int
+    silhouette: float
+    noise_silhouette: float
+    structure_found: bool
+    tuning: Tuning
+    final: Scores
+    checkpoints: tuple[Checkpoint, ...]
+    cluster_sizes: tuple[int, ...]
+    elbow: Elbow
+    corpus: CorpusCounts
+    coverage: Coverage | None

@@ -1,0 +1,85 @@
+"""The training loop. It yields progress, and knows nothing of evaluation or tracking."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from stk_train.errors import UserError
+from stk_train.hardware import Hardware
+from stk_train.training.losses import info_nce
+from stk_train.training.schedule import Schedule
+
+_MAX_GRADIENT_NORM = 1.0
+
+
+@dataclass(frozen=True)
+class Progress:
+    step: int
+    loss: float
+    gradient_norm: float
+    learning_rate: float
+
+
+class Trainer:
+    def __init__(self, encoder: torch.nn.Module, texts: Sequence[str], schedule: Schedule, hardware: Hardware) -> None:
+        """`encoder(texts, max_length)` gives one vector for each text."""
+        self.encoder, self.texts, self.schedule, self.hardware = encoder, texts, schedule, hardware
+        accelerator = hardware.accelerator
+        if schedule.batch_size < max(2, accelerator.num_processes):
+            raise UserError(
+                f"A batch of {schedule.batch_size} is too small for {accelerator.num_processes} processes. "
+                "Raise train.batch_size, or train.max_length if the texts all begin alike."
+            )
+        self._probe_encoder()
+        trained = [weight for weight in encoder.parameters() if weight.requires_grad]
+        optimizer = torch.optim.AdamW(trained, weight_decay=0.0, fused=True)
+        self.prepared, self.optimizer = accelerator.prepare(encoder, optimizer)
+
+    def train(self, after_step: int = 0) -> Iterator[Progress]:
+        for step in range(after_step + 1, self.schedule.total_steps + 1):
+            yield self._take_step(step)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {name: part.state_dict() for name, part in self._stateful_parts().items()}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        for name, part in self._stateful_parts().items():
+            if name in state:
+                part.load_state_dict(state[name])
+
+    def _stateful_parts(self) -> dict[str, Any]:
+        parts = {"encoder": self.encoder, "optimizer": self.optimizer, "scaler": self.hardware.accelerator.scaler}
+        return {name: part for name, part in parts.items() if part is not None}
+
+    def _take_step(self, step: int) -> Progress:
+        accelerator, config = self.hardware.accelerator, self.schedule.config
+        torch.manual_seed(self.schedule.dropout_seed(step, accelerator.process_index))
+        # Embedding switches dropout off, and without it the two views are the same.
+        self.prepared.train()
+        rows = self.schedule.rows(step)
+        mine = [self.texts[row] for row in rows[self.hardware.share]]
+        views = torch.stack(self.prepared(mine + mine, config.max_length).chunk(2), dim=1)
+        anchors, positives = self.hardware.gather(views, len(rows)).unbind(dim=1)
+        loss = info_nce(anchors, positives, config.temperature)
+        # Each process holds the gradient through its own rows. Their sum is exact, but the processes take a mean.
+        accelerator.backward(loss * accelerator.num_processes)
+        norm = accelerator.clip_grad_norm_(self.encoder.parameters(), _MAX_GRADIENT_NORM)
+        learning_rate = self.schedule.learning_rate(step)
+        self.optimizer.param_groups[0]["lr"] = learning_rate
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        return Progress(step, loss.item(), norm.item(), learning_rate)
+
+    def _probe_encoder(self) -> None:
+        """Checks that dropout works, and freezes the weights that the vectors do not depend on."""
+        self.encoder.train()
+        views = self.encoder([self.texts[0]] * 2, self.schedule.config.max_length)
+        if self.schedule.config.dropout > 0 and torch.allclose(views[0], views[1]):
+            raise UserError("This encoder has no dropout, so SimCSE's two views are the same. Set another model.name.")
+        views.sum().backward()
+        for weight in self.encoder.parameters():
+            # Several processes would wait for ever for the gradient of BERT's pooler.
+            weight.requires_grad_(weight.grad is not None)
+        self.encoder.zero_grad()

@@ -1,0 +1,54 @@
+"""What happens at each step. All of it follows from the seed and the step, so a resumed run needs no random state."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from stk_train.config.schema import TrainConfig
+
+_AUTO_EVALUATIONS = 4
+# Scoring a small corpus costs about as much as a few steps on it.
+_AUTO_STEPS_BETWEEN = 4
+
+
+@dataclass(frozen=True)
+class Schedule:
+    config: TrainConfig
+    size: int
+    seed: int
+    _order: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    @property
+    def batch_size(self) -> int:
+        return min(self.config.batch_size, self.size)
+
+    @property
+    def steps_per_epoch(self) -> int:
+        # The remainder is dropped, since filling it up would put a text beside itself. Each epoch drops other texts.
+        return self.size // self.batch_size
+
+    @property
+    def total_steps(self) -> int:
+        return self.config.epochs * self.steps_per_epoch if self.config.max_steps is None else self.config.max_steps
+
+    @property
+    def scored_steps(self) -> frozenset[int]:
+        count = self.config.evaluations
+        if count == "auto":
+            count = max(1, min(_AUTO_EVALUATIONS, self.total_steps // _AUTO_STEPS_BETWEEN))
+        count = min(count, self.total_steps)
+        return frozenset(self.total_steps * index // count for index in range(1, count + 1))
+
+    def rows(self, step: int) -> np.ndarray:
+        """The batch of a step. Steps count from 1."""
+        epoch, position = divmod(step - 1, self.steps_per_epoch)
+        if epoch not in self._order:
+            self._order.clear()
+            self._order[epoch] = np.random.default_rng([self.seed, epoch]).permutation(self.size)
+        return self._order[epoch][position * self.batch_size : (position + 1) * self.batch_size]
+
+    def learning_rate(self, step: int) -> float:
+        return self.config.learning_rate * (1 - (step - 1) / self.total_steps)
+
+    def dropout_seed(self, step: int, process: int) -> int:
+        return int(np.random.SeedSequence([self.seed, step, process, 1]).generate_state(1)[0])
