@@ -1,22 +1,31 @@
-"""How much of a corpus an encoder can read."""
+"""What a corpus looks like to an encoder's tokenizer."""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from stk_train.encoder.forward import Encoder
 from stk_train.results import Coverage
 
 _BLOCK = 1000
-# No model reads this far, and a book in one cell would take seconds to tokenize.
+# No token is this long, and a book in one cell would take seconds to tokenize.
 _CHARACTERS_PER_TOKEN = 50
 
 
-def measure_coverage(encoder: Encoder, texts: Sequence[str], train_length: int) -> tuple[Coverage, list[int]]:
-    """The shares that are cut and unreadable, and the texts that still differ once cut to `train_length` tokens."""
+@dataclass(frozen=True)
+class Survey:
+    coverage: Coverage
+    train_rows: list[int]
+    """The texts that still differ once they are cut for training."""
+    train_tokens: set[int]
+
+
+def survey_tokens(encoder: Encoder, texts: Sequence[str], train_length: int) -> Survey:
     tokenizer, max_length = encoder.model.tokenizer, encoder.model.max_seq_length
     train_length = min(train_length, max_length)
     reserved = tokenizer.num_special_tokens_to_add()
     tokens: Counter[int] = Counter()
+    train_tokens = set(tokenizer("")["input_ids"])
     first_rows: dict[int, int] = {}
     cut = cut_in_training = 0
     for start in range(0, len(texts), _BLOCK):
@@ -26,7 +35,9 @@ def measure_coverage(encoder: Encoder, texts: Sequence[str], train_length: int) 
             tokens.update(ids)
             cut += len(ids) + reserved > max_length
             cut_in_training += len(ids) + reserved > train_length
-            first_rows.setdefault(hash(tuple(ids[: train_length - reserved])), row)
+            trained = tuple(ids[: train_length - reserved])
+            train_tokens.update(trained)
+            first_rows.setdefault(hash(trained), row)
     # A byte-level vocabulary has no unknown token: it breaks a character that it lacks into fragments.
     unknown = sum(
         count
@@ -40,4 +51,4 @@ def measure_coverage(encoder: Encoder, texts: Sequence[str], train_length: int) 
         train_cut_share=cut_in_training / len(texts),
         unknown_share=unknown / max(1, tokens.total()),
     )
-    return coverage, list(first_rows.values())
+    return Survey(coverage, list(first_rows.values()), train_tokens)

@@ -6,6 +6,7 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Pooling, Transformer
 
 from stk_train.config.schema import ModelConfig
+from stk_train.encoder.packing import find_first_position
 from stk_train.errors import UserError
 
 # Modules copy their rate when they are built, so it goes into the config. A config ignores the keys it lacks.
@@ -44,13 +45,7 @@ def load_model(config: ModelConfig, dropout: float | None = None) -> SentenceTra
         for index, module in enumerate(model):
             if isinstance(module, Pooling):
                 model[index] = Pooling(module.embedding_dimension, config.pooling, module.include_prompt)
-    wanted = model.max_seq_length if config.max_length == "auto" else config.max_length
-    model.max_seq_length = min(wanted, _count_positions(model[0].auto_model))
+    transformer = model[0].auto_model
+    positions = getattr(transformer.config, "max_position_embeddings", 512) - find_first_position(transformer)
+    model.max_seq_length = min(model.max_seq_length if config.max_length == "auto" else config.max_length, positions)
     return model
-
-
-def _count_positions(transformer: torch.nn.Module) -> int:
-    positions = getattr(transformer.config, "max_position_embeddings", 512)
-    # RoBERTa and its relatives start counting after the padding index.
-    padding_index = getattr(getattr(transformer, "embeddings", None), "padding_idx", -1)
-    return positions - padding_index - 1

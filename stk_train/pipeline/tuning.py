@@ -13,7 +13,7 @@ import torch
 
 from stk_train.console import progress, say
 from stk_train.corpus.language import detect_language
-from stk_train.encoder.coverage import measure_coverage
+from stk_train.encoder.coverage import survey_tokens
 from stk_train.encoder.embed import embed
 from stk_train.encoder.forward import Encoder
 from stk_train.encoder.load import load_model
@@ -54,12 +54,14 @@ class ModelRun:
         # Weights that a checkpoint lacks are drawn at random.
         torch.manual_seed(recipe.seed)
         self.encoder = Encoder(load_model(recipe.model, recipe.train.dropout if plan.trains else None), hardware)
-        self.coverage, train_rows = measure_coverage(self.encoder, texts, recipe.train.max_length)
+        survey = survey_tokens(self.encoder, texts, recipe.train.max_length)
+        self.coverage, train_rows = survey.coverage, survey.train_rows
         _check_readable(plan, self.coverage)
         say(describe_coverage(self.coverage, plan.trains))
         if plan.trains:
             if alike := len(texts) - len(train_rows):
                 say(f"Left out of training, because they repeat another text once cut: {alike:,}.")
+            self.encoder.train_only_tokens(survey.train_tokens)
             schedule = Schedule(recipe.train, len(train_rows), recipe.seed)
             self.trainer = Trainer(self.encoder, [texts[row] for row in train_rows], schedule, hardware)
             say(f"Training: {schedule.total_steps:,} steps of {schedule.batch_size} texts.")
