@@ -60,7 +60,7 @@ def _run_command(command: str, values: dict[str, str]) -> None:
 def _compose_help() -> str:
     return "\n".join(
         [
-            "Tune a sentence encoder on your texts without labels, and keep the checkpoint that clusters best.\n",
+            "Tune a sentence encoder without labels, and keep the checkpoint that clusters best.\n",
             *(f"  stk {command} {usage}" for command, usage in _COMMANDS.items()),
             "\n`accelerate launch train.py key=value ...` is `stk train` under accelerate's launcher.",
             f"Recipes: {', '.join(list_recipes())}, or the path of a YAML file. Keys on the command line override it.\n",

@@ -47,7 +47,9 @@ def load_recipe(name: str | None, overrides: dict[str, str]) -> Recipe:
         return Recipe.model_validate(tree)
     except ValidationError as error:
         key = next(key for key in known if f"{'.'.join(map(str, error.errors()[0]['loc']))}.".startswith(f"{key}."))
-        raise UserError(f"{key}={values[key]} is not valid. {error.errors()[0]['msg']}.\n  {key}: {known[key]}") from None
+        raise UserError(
+            f"{key}={values[key]} is not valid. {error.errors()[0]['msg']}.\n  {key}: {known[key]}"
+        ) from None
 
 
 def dump_recipe(recipe: Recipe) -> str:

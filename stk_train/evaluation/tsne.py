@@ -9,31 +9,35 @@ from scipy.sparse import csr_array
 
 _EXAGGERATION = 12.0
 _EXAGGERATED_ITERATIONS = 250
-_CHECK_EVERY = 50
-_MIN_GRADIENT_NORM = 1e-7
+# Exaggeration shrinks a map of structureless data without end. scikit-learn's tree merges points closer than 1e-6,
+# which halts that at about this spread, and the noise floor depends on where the last iterations start from.
+_MIN_SPREAD = 4e-7
+# It also often squeezes the map onto a line, which must unfold again. The tree's errors leave a line this thick.
+_LINE_THICKNESS = 3e-5
 _ONE = np.float32(1)
 
 
 def run_tsne(affinities: csr_array, iterations: int, seed: int) -> np.ndarray:
     """A 2-D map from a random start."""
     size = affinities.shape[0]
-    start = 1e-4 * np.random.RandomState(seed).standard_normal((size, 2))
-    points = np.ascontiguousarray(start.T, dtype=np.float32)
+    generator = np.random.default_rng(seed)
+    points = 1e-4 * generator.standard_normal((2, size), dtype=np.float32)
     # Unsigned indices spare the compiled loop its check for negative ones.
     graph = (affinities.indptr.astype(np.uint32), affinities.indices.astype(np.uint32), affinities.data)
     rate = max(size / _EXAGGERATION / 4, 50.0)
-    done = _descend(points, graph, range(_EXAGGERATED_ITERATIONS), _EXAGGERATION, 0.5, rate)
-    _descend(points, graph, range(done, iterations), 1.0, 0.8, rate)
+    _descend(points, graph, _EXAGGERATED_ITERATIONS, _EXAGGERATION, 0.5, rate)
+    points += _LINE_THICKNESS * points.std() * generator.standard_normal((2, size), dtype=np.float32)
+    _descend(points, graph, iterations - _EXAGGERATED_ITERATIONS, 1.0, 0.8, rate)
     return np.ascontiguousarray(points.T)
 
 
 def _descend(
-    points: np.ndarray, graph: tuple[np.ndarray, ...], span: range, exaggeration: float, momentum: float, rate: float
-) -> int:
-    """Moves the points in place, and returns the iteration at which it stopped."""
+    points: np.ndarray, graph: tuple[np.ndarray, ...], steps: int, exaggeration: float, momentum: float, rate: float
+) -> None:
+    """Moves the points in place."""
     update, gains = np.zeros_like(points), np.ones_like(points)
     attraction, repulsion = np.empty_like(points), np.empty_like(points)
-    for iteration in span:
+    for _ in range(steps):
         _attract(points[0], points[1], *graph, attraction)
         total = _repel(points[0], points[1], repulsion[0], repulsion[1])
         gradient = 4 * (exaggeration * attraction - repulsion / total)
@@ -41,9 +45,10 @@ def _descend(
         gradient *= gains
         update = momentum * update - rate * gradient
         points += update
-        if (iteration + 1) % _CHECK_EVERY == 0 and np.linalg.norm(gradient) <= _MIN_GRADIENT_NORM:
-            return iteration + 1
-    return span.stop
+        points -= points.mean(axis=1, keepdims=True)
+        if 0 < (spread := points.std()) < _MIN_SPREAD:
+            points *= _MIN_SPREAD / spread
+            update *= _MIN_SPREAD / spread
 
 
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")

@@ -63,4 +63,6 @@ def _check_size(recipe: Recipe, distinct: int) -> None:
         limits["select.sample_size"] = recipe.select.sample_size
     for name, size in limits.items():
         if recipe.cluster.k != "auto" and recipe.cluster.k > size // 2:
-            raise UserError(f"cluster.k={recipe.cluster.k} is too many for {name} ({size} texts). Use {size // 2} or fewer.")
+            raise UserError(
+                f"cluster.k={recipe.cluster.k} is too many for {name} ({size} texts). Use {size // 2} or fewer."
+            )

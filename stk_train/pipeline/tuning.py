@@ -198,7 +198,11 @@ def _check_readable(plan: Plan, coverage: Coverage) -> None:
     model = plan.recipe.model
     if coverage.unknown_share > model.max_unknown_share:
         fitting = BERT_FOR[detect_language(plan.corpus.texts)]
-        remedy = "Check data.encoding, or choose another model.name" if fitting == model.name else f"Use model.name={fitting}"
+        remedy = (
+            "Check data.encoding, or choose another model.name"
+            if fitting == model.name
+            else f"Use model.name={fitting}"
+        )
         raise UserError(
             f"{model.name} cannot read this corpus: {coverage.unknown_share:.0%} of its tokens are unknown. {remedy}."
         )

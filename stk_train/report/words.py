@@ -30,7 +30,9 @@ def describe_scores(scores: Scores) -> str:
 
 def state_verdicts(result: Result) -> list[str]:
     space = result.final.embeddings
-    comparison = f"on the embeddings, the silhouette is {space.silhouette.mean:.3f} and noise scores {space.floor.mean:.3f}"
+    comparison = (
+        f"on the embeddings, the silhouette is {space.silhouette.mean:.3f} and noise scores {space.floor.mean:.3f}"
+    )
     verdicts = [
         f"Structure found: {comparison}."
         if result.structure_found

@@ -1,0 +1,125 @@
+import dataclasses
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.modules import Dense, Normalize, Pooling, Transformer
+
+from stk_train.config.schema import ModelConfig
+from stk_train.encoder.coverage import survey_tokens
+from stk_train.encoder.dropout import drop
+from stk_train.encoder.embed import embed
+from stk_train.encoder.forward import Encoder, group_by_length
+from stk_train.encoder.load import load_model
+from tests.support.texts import make_texts
+
+PACKED = ["bert", "roberta", "xlm-roberta"]
+STOCK = ["distilbert", "mpnet", "modernbert"]
+TEXTS = [*make_texts(20), "hydrogen", "steam " * 200]
+
+
+def load(folder, hardware, dropout=None, **settings):
+    encoder = Encoder(load_model(ModelConfig(name=str(folder), **settings), dropout), hardware)
+    encoder.group_tokens = 100
+    return encoder
+
+
+def gradients(model, vectors):
+    (vectors * torch.randn(vectors.shape, generator=torch.Generator().manual_seed(0))).sum().backward()
+    return {name: weight.grad for name, weight in model.named_parameters() if weight.grad is not None}
+
+
+@pytest.mark.parametrize("model_type", PACKED + STOCK)
+def test_vectors_and_gradients_equal_the_stock_models(tiny, hardware, model_type):
+    encoder = load(tiny(model_type), hardware, dropout=0).train()
+    stock = SentenceTransformer(str(tiny(model_type)), device="cpu").eval()
+    assert encoder.packed == (model_type in PACKED)
+    ours, theirs = encoder(TEXTS), stock(stock.preprocess(TEXTS))["sentence_embedding"]
+    torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=1e-4)
+    torch.testing.assert_close(gradients(encoder.model, ours), gradients(stock, theirs), atol=2e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("pooling", ["cls", "mean", "max"])
+def test_a_sentence_encoder_keeps_its_own_modules_and_prompt(tiny, hardware, tmp_path, pooling):
+    modules = [Transformer(str(tiny("bert"))), Pooling(32, pooling, include_prompt=False), Dense(32, 8), Normalize()]
+    stock = SentenceTransformer(modules=modules, prompts={"p": "a method for "}, default_prompt_name="p", device="cpu")
+    stock.save(str(tmp_path), create_model_card=False)
+    np.testing.assert_allclose(embed(load(tmp_path, hardware), TEXTS, hardware), stock.encode(TEXTS), atol=1e-5)
+
+
+def test_pooling_and_length_can_be_set(tiny, hardware):
+    encoder = load(tiny("roberta"), hardware, pooling="cls", max_length=500)
+    tokens = SentenceTransformer(str(tiny("roberta")), device="cpu").encode(TEXTS, output_value="token_embeddings")
+    assert encoder.model.max_seq_length == 64
+    np.testing.assert_allclose(embed(encoder, TEXTS, hardware), torch.stack([one[0] for one in tokens]), atol=1e-5)
+
+
+@pytest.mark.parametrize("model_type", ["bert", "mpnet"])
+def test_gradient_caching_gives_the_same_gradient_in_less_memory(tiny, hardware, model_type):
+    def run(activation_bytes):
+        encoder = load(tiny(model_type), dataclasses.replace(hardware, activation_bytes=activation_bytes), 0.3).train()
+        torch.manual_seed(0)
+        kept = []
+        with torch.autograd.graph.saved_tensors_hooks(lambda one: kept.append(one.nbytes) or one, lambda one: one):
+            vectors = encoder(TEXTS)
+        return gradients(encoder, vectors), sum(kept)
+
+    (plain, plain_bytes), (partly, partly_bytes), (cached, cached_bytes) = run(1e9), run(1.5e6), run(0)
+    torch.testing.assert_close(cached, plain)
+    torch.testing.assert_close(partly, plain)
+    assert cached_bytes < plain_bytes / 20
+    assert cached_bytes < partly_bytes < plain_bytes
+
+
+@pytest.mark.parametrize("model_type", PACKED + STOCK)
+def test_training_only_used_rows_saves_the_same_model(tiny, hardware, tmp_path, model_type):
+    def train(folder, compact):
+        encoder = load(tiny(model_type), hardware, dropout=0)
+        if compact:
+            encoder.train_only_tokens(survey_tokens(encoder, TEXTS[:3], 12).train_tokens)
+        optimizer = torch.optim.SGD(encoder.parameters(), lr=0.01)
+        gradients(encoder, encoder(TEXTS[:3], 12))
+        optimizer.step()
+        encoder.save(folder)
+        saved = SentenceTransformer(str(folder), device="cpu")
+        np.testing.assert_allclose(saved.encode(TEXTS), embed(encoder, TEXTS, hardware), atol=1e-5)
+        return saved.state_dict(), sum(weight.numel() for weight in encoder.parameters())
+
+    (whole, whole_size), (compact, compact_size) = train(tmp_path / "a", False), train(tmp_path / "b", True)
+    torch.testing.assert_close(compact, whole)
+    assert compact_size < whole_size
+
+
+def test_dropout_has_its_rate_and_independent_masks():
+    torch.manual_seed(0)
+    first, second = (drop(torch.ones(999, 1001), 0.3) for _ in range(2))
+    assert first.unique().tolist() == pytest.approx([0, 1 / 0.7])
+    assert (first == 0).float().mean() == pytest.approx(0.3, abs=0.002)
+    masks = torch.stack([second.ravel(), *(first.ravel().roll(shift) for shift in (0, 1, 2, 4, 1001))])
+    assert (masks.corrcoef() - torch.eye(6)).abs().max() < 0.005
+
+
+def test_the_views_vary_as_much_as_the_stock_models(tiny, hardware):
+    ours = load(tiny("bert"), hardware, dropout=0.3).train()
+    stock = load_model(ModelConfig(name=str(tiny("bert"))), 0.3).train()
+    for model in (ours.model, stock):
+        # Attention alone, or the other dropouts would hide it.
+        for name, module in model.named_modules():
+            if isinstance(module, torch.nn.Dropout) and not name.endswith("self.dropout"):
+                module.p = 0
+    texts = TEXTS[:1] * 400
+    torch.manual_seed(0)
+    with torch.no_grad():
+        expected = stock(stock.preprocess(texts))["sentence_embedding"].var(dim=0).sum()
+        assert ours(texts).var(dim=0).sum() / expected == pytest.approx(1, abs=0.1)
+
+
+@given(st.lists(st.integers(1, 60), min_size=1, max_size=50))
+def test_groups_cover_every_row_within_their_limits(lengths):
+    lengths.sort(reverse=True)
+    groups = [lengths[group] for group in group_by_length(lengths, max_tokens=100, max_padding=10)]
+    assert [length for group in groups for length in group] == lengths
+    assert all(sum(group) <= 100 and group[0] * len(group) - sum(group) <= 10 for group in groups)

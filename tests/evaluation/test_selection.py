@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+
+from stk_train.evaluation.selection import choose_best, find_failure, judge_tuning, measure_extent
+from stk_train.results import Checkpoint, Scores, SpaceScores, Spread
+
+
+def checkpoint(step, on_map, on_embeddings=0.08):
+    def space(silhouette, floor, std):
+        return SpaceScores(silhouette=Spread(mean=silhouette, std=std), floor=Spread(mean=floor, std=std), agreement={})
+
+    scores = Scores(texts=100, perplexity=30, map=space(on_map, 0.35, 0.01), embeddings=space(on_embeddings, 0.04, 0))
+    return Checkpoint(step=step, scores=scores)
+
+
+@pytest.mark.parametrize(
+    ("trained", "winner", "verdict"),
+    [
+        ([checkpoint(5, 0.45, 0.09), checkpoint(9, 0.44)], 5, "helped"),
+        ([checkpoint(5, 0.41, 0.09)], 5, "within_spread"),
+        ([checkpoint(5, 0.45, 0.06)], 5, "map_only"),
+        ([checkpoint(5, 0.40), checkpoint(9, 0.30)], 0, "did_not_help"),
+        ([Checkpoint(step=5, failure="NaN")], 0, "did_not_help"),
+        ([], 0, "not_trained"),
+    ],
+)
+def test_a_run_claims_no_more_than_its_scores_show(trained, winner, verdict):
+    checkpoints = [checkpoint(0, 0.40), *trained]
+    assert (choose_best(checkpoints), judge_tuning(checkpoints)) == (winner, verdict)
+
+
+def test_collapse_is_told_from_healthy_change():
+    generator = np.random.default_rng(0)
+    healthy, centre = generator.standard_normal((200, 64)), generator.standard_normal(64)
+    untuned = measure_extent(healthy + centre)
+    assert find_failure(healthy, untuned) is None
+    assert "point" in find_failure(centre + healthy * 1e-3, untuned)
+    assert "dimensions to 1" in find_failure(centre + healthy[:, :1] * healthy[0], untuned)
+    assert "NaN" in find_failure(healthy * np.nan, untuned)

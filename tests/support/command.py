@@ -1,0 +1,82 @@
+"""Runs the real command line in a process of its own.
+
+The processes are forked from a server that has already imported the libraries, which saves ten seconds each.
+"""
+
+import json
+import multiprocessing
+import os
+import socket
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+_CONTEXT = multiprocessing.get_context("forkserver")
+_CONTEXT.set_forkserver_preload(["stk_train.pipeline.tuning", "transformers.models.bert.modeling_bert", "wandb"])
+_TIMEOUT = 240
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    output: str
+
+
+def _run(arguments, log, directory, environment, hook):
+    from stk_train.cli import main
+
+    os.chdir(directory)
+    os.environ.update(environment)
+    file = os.open(log, os.O_WRONLY)
+    os.dup2(file, sys.stdout.fileno())
+    os.dup2(file, sys.stderr.fileno())
+    if hook:
+        hook()
+    main(arguments)
+
+
+def run_together(directory, arguments, environments, hook=None):
+    """One process for each environment. `hook` runs first in each, to plant a fault or a probe."""
+    with tempfile.TemporaryDirectory() as scratch:
+        started = []
+        for index, environment in enumerate(environments):
+            log = Path(scratch, f"{index}.log")
+            log.touch()
+            process = _CONTEXT.Process(target=_run, args=(list(map(str, arguments)), log, directory, environment, hook))
+            process.start()
+            started.append((process, log))
+        try:
+            for process, log in started:
+                process.join(_TIMEOUT)
+                assert process.exitcode is not None, f"still running:\n{log.read_text()}"
+            return [Outcome(process.exitcode, log.read_text()) for process, log in started]
+        finally:
+            for process, _ in started:
+                process.kill()
+
+
+def find_free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def two_processes():
+    """What torchrun exports."""
+    shared = {
+        "WORLD_SIZE": "2",
+        "LOCAL_WORLD_SIZE": "2",
+        "MASTER_ADDR": "127.0.0.1",
+        "MASTER_PORT": str(find_free_port()),
+        "ACCELERATE_USE_CPU": "true",
+    }
+    return [{**shared, "RANK": rank, "LOCAL_RANK": rank} for rank in "01"]
+
+
+def read_result(folder):
+    return json.loads((folder / "result.json").read_text())
+
+
+def snapshot(folder):
+    return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in folder.rglob("*") if path.is_file()}

@@ -1,0 +1,67 @@
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.losses import MultipleNegativesRankingLoss
+
+from stk_train.config.schema import ModelConfig, TrainConfig
+from stk_train.encoder.forward import Encoder
+from stk_train.encoder.load import load_model
+from stk_train.training.loop import Trainer
+from stk_train.training.losses import info_nce
+from stk_train.training.schedule import Schedule
+from tests.support.texts import make_texts
+
+TEXTS = make_texts(32)
+
+
+def make_trainer(folder, hardware, **settings):
+    config = TrainConfig(batch_size=16, **settings)
+    encoder = Encoder(load_model(ModelConfig(name=str(folder)), config.dropout), hardware)
+    return Trainer(encoder, TEXTS, Schedule(config, len(TEXTS), seed=0), hardware)
+
+
+def test_the_loss_equals_sentence_transformers(tiny):
+    reference = MultipleNegativesRankingLoss(SentenceTransformer(str(tiny("bert")), device="cpu"), scale=20)
+    views = torch.randn(2, 16, 8, generator=torch.Generator().manual_seed(0), requires_grad=True)
+    ours, theirs = info_nce(*views, temperature=0.05), reference.compute_loss_from_embeddings(list(views), None)
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(torch.autograd.grad(ours, views), torch.autograd.grad(theirs, views))
+
+
+def test_steps_follow_a_plain_sentence_transformers_loop(tiny, hardware):
+    trainer = make_trainer(tiny("bert"), hardware, dropout=0, epochs=2, learning_rate=1e-3)
+    model = SentenceTransformer(str(tiny("bert")), device="cpu").eval()
+    loss = MultipleNegativesRankingLoss(model, scale=20)
+    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-3, weight_decay=0)
+    decay = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, total_iters=4)
+    steps = list(trainer.train())
+    assert len(steps) == 4
+    for done in steps:
+        texts = [TEXTS[row] for row in trainer.schedule.rows(done.step)]
+        value = loss([model.preprocess(texts), model.preprocess(texts)], None)
+        value.backward()
+        norm = torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        assert (done.loss, done.gradient_norm) == pytest.approx((value.item(), norm.item()), rel=2e-3)
+        optimizer.step()
+        optimizer.zero_grad()
+        decay.step()
+
+
+@pytest.mark.parametrize("model_type", ["bert", "xlm-roberta", "distilbert", "mpnet", "modernbert"])
+def test_every_kind_of_encoder_learns_at_the_recipes_dropout(tiny, hardware, model_type):
+    trainer = make_trainer(tiny(model_type), hardware, max_steps=40, learning_rate=3e-3)
+    assert {module.p for module in trainer.encoder.modules() if isinstance(module, torch.nn.Dropout)} == {0.3}
+    losses = [done.loss for done in trainer.train()]
+    assert sum(losses[-6:]) < 0.6 * sum(losses[:6])
+
+
+@given(size=st.integers(2, 200), batch_size=st.integers(2, 70), evaluations=st.integers(1, 9))
+def test_an_epoch_repeats_no_text_and_the_last_step_is_scored(size, batch_size, evaluations):
+    schedule = Schedule(TrainConfig(batch_size=batch_size, epochs=2, evaluations=evaluations), size, seed=0)
+    rows = [row for step in range(schedule.steps_per_epoch) for row in schedule.rows(step + 1)]
+    assert len(set(rows)) == len(rows) == size - size % min(size, batch_size)
+    assert len(schedule.scored_steps) == min(evaluations, schedule.total_steps)
+    assert min(schedule.scored_steps) > 0
+    assert max(schedule.scored_steps) == schedule.total_steps
