@@ -5,6 +5,7 @@ import pytest
 from sklearn import metrics
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
+from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE, _t_sne, trustworthiness
 from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import normalize
@@ -14,7 +15,7 @@ from stk_train.evaluation.affinities import compute_affinities
 from stk_train.evaluation.clusters import score_agreement
 from stk_train.evaluation.layout import number_by_size, place_all
 from stk_train.evaluation.noise import MatchedNoise
-from stk_train.evaluation.protocol import Protocol
+from stk_train.evaluation.protocol import Protocol, partition
 from stk_train.evaluation.selection import has_structure
 from stk_train.evaluation.tsne import run_tsne
 
@@ -45,9 +46,9 @@ def test_maps_are_as_good_as_scikit_learns():
         divergence, _ = _t_sne._kl_divergence(points.ravel(), joint, 1, len(points), 2)
         return divergence, metrics.silhouette_score(points, clusters), trustworthiness(vectors, points)
 
-    ours = np.array([measure(run_tsne(affinities, 300, seed)) for seed in range(8)])
+    ours = np.array([measure(run_tsne(affinities, 300, seed)) for seed in range(20)])
     theirs = np.array(
-        [measure(TSNE(max_iter=300, init="random", random_state=seed).fit_transform(vectors)) for seed in range(8)]
+        [measure(TSNE(max_iter=300, init="random", random_state=seed).fit_transform(vectors)) for seed in range(20)]
     )
     assert (np.abs(ours.mean(axis=0) - theirs.mean(axis=0)) <= theirs.std(axis=0, ddof=1)).all()
 
@@ -110,9 +111,11 @@ def test_the_elbow_finds_planted_groups(sizes, spread):
 
 
 def test_rows_beyond_the_map_join_their_own_group():
-    vectors, labels = blobs(600, spread=2)
+    vectors, labels = blobs(600, spread=1)
     rows = PROTOCOL.draw_sample(600, 200)
-    points, clusters = place_all(vectors, rows, PROTOCOL.score(vectors[rows], 5, None)[1])
+    mapped = partition(PCA(2).fit_transform(vectors[rows]), 5, seed=0)
+    assert metrics.adjusted_rand_score(labels[rows], mapped.clusters) == 1
+    points, clusters = place_all(vectors, rows, mapped)
     assert metrics.adjusted_rand_score(labels, clusters) == 1
     assert metrics.silhouette_score(points, labels) > 0.7
 

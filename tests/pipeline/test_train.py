@@ -68,7 +68,7 @@ def test_step_0_wins_when_training_harms_a_tuned_encoder(stk, quick, tuned, tmp_
 
 @pytest.mark.parametrize(
     ("step", "value", "failed_step", "failure"),
-    [(4, 0.5, 6, "collapsed"), (4, float("nan"), 5, "loss became NaN"), (6, float("nan"), 6, "embeddings are NaN")],
+    [(6, 0.5, 6, "collapsed"), (4, float("nan"), 5, "loss became NaN"), (6, float("nan"), 6, "embeddings are NaN")],
 )
 def test_a_broken_checkpoint_fails_and_an_earlier_one_stands(stk, quick, tmp_path, step, value, failed_step, failure):
     output = stk("train", *quick, hook=partial(hooks.fill_weights_in_step, step, value))
