@@ -63,7 +63,7 @@ def _compose_help() -> str:
             "Tune a sentence encoder without labels, and keep the checkpoint that clusters best.\n",
             *(f"  stk {command} {usage}" for command, usage in _COMMANDS.items()),
             "\n`accelerate launch train.py key=value ...` is `stk train` under accelerate's launcher.",
-            f"Recipes: {', '.join(list_recipes())}, or the path of a YAML file. Keys on the command line override it.\n",
+            f"Recipes: {', '.join(list_recipes())}, or a YAML file. Keys on the command line override it.\n",
             "Keys, with the defaults that hold where a recipe is silent:",
             *(f"  {key:<25}{description}" for key, description in describe_keys().items()),
         ]

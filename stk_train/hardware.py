@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
@@ -53,16 +53,20 @@ class Hardware:
 
     def on_main(self, work: Callable[[], T]) -> T:
         """Does the work once, and gives every process its result. If it fails, every process ends."""
-        message: list[Any] = [False, None]
+        if not self.accelerator.is_main_process:
+            outcome, error = broadcast_object_list([None, None])
+            # The launcher stops all processes when the first one ends, so each must be able to name the cause.
+            if error:
+                raise error
+            return outcome
         try:
-            if self.accelerator.is_main_process:
-                message = [True, work()]
-        finally:
-            broadcast_object_list(message)
-        if not message[0]:
-            # The main process reports the cause.
-            raise SystemExit(1)
-        return message[1]
+            outcome = work()
+        except Exception as failure:
+            fixable = isinstance(failure, UserError | OSError)
+            broadcast_object_list([None, UserError(str(failure)) if fixable else RuntimeError(repr(failure))])
+            raise
+        broadcast_object_list([outcome, None])
+        return outcome
 
 
 def start_hardware(config: HardwareConfig) -> Hardware:

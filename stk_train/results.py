@@ -1,5 +1,6 @@
 """The values that the parts hand to each other, and that result.json holds."""
 
+from math import hypot
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -15,6 +16,7 @@ class Value(BaseModel):
 
 class CorpusCounts(Value):
     file: str
+    encoding: str | None = None
     columns: tuple[str, ...]
     records: int
     empty: int
@@ -37,6 +39,9 @@ class Spread(Value):
     mean: float
     std: float
 
+    def __sub__(self, other: "Spread") -> "Spread":
+        return Spread(mean=self.mean - other.mean, std=hypot(self.std, other.std))
+
     def __str__(self) -> str:
         return f"{self.mean:.3f} ± {self.std:.3f}"
 
@@ -50,8 +55,9 @@ class SpaceScores(Value):
     """Accuracy, NMI, AMI and ARI against the labels; empty without labels."""
 
     @property
-    def margin(self) -> float:
-        return self.silhouette.mean - self.floor.mean
+    def margin(self) -> Spread:
+        """How far the silhouette lies above its floor."""
+        return self.silhouette - self.floor
 
 
 class Scores(Value):
@@ -71,6 +77,14 @@ class Elbow(Value):
     inertia: tuple[float, ...]
     """For k = 1, 2, 3 and so on."""
     k: int
+
+    @property
+    def is_sharp(self) -> bool:
+        """On a smooth curve, the elbow says more about the range of k that was tried than about the data."""
+        if self.k == len(self.inertia):
+            return False
+        before, at, after = self.inertia[self.k - 2 : self.k + 1]
+        return before - at > 2 * (at - after)
 
 
 class Result(Value):

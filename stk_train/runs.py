@@ -37,6 +37,11 @@ def replacing(path: Path) -> Iterator[Path]:
         if partial.is_dir():
             _remove(path)
         partial.replace(path)
+    except Exception as error:
+        # torch and safetensors each report a full disk in their own way.
+        if shutil.disk_usage(path.parent).free < 2**20:
+            raise UserError(f"The disk is full, so {path} was not written. Free some space and run again.") from error
+        raise
     finally:
         _remove(partial)
 

@@ -46,18 +46,21 @@ class Tracker:
         self.file = (folder / "metrics.jsonl").open("ab")
         self.file.truncate(min(kept_bytes, self.size))
         mode = _choose_mode(recipe.wandb)
-        self.run = wandb.init(
-            mode=mode,
-            project=recipe.wandb.project,
-            id=run_id,
-            name=folder.root.name,
-            dir=str(folder.root),
-            resume="allow" if mode == "online" else None,
-            config=flatten(recipe.model_dump(mode="json")),
-            settings=wandb.Settings(
-                silent=mode != "online", console="off", disable_git=True, save_code=False, x_disable_meta=True
-            ),
-        )
+        try:
+            self.run = wandb.init(
+                mode=mode,
+                project=recipe.wandb.project,
+                id=run_id,
+                name=folder.root.name,
+                dir=str(folder.root),
+                resume="allow" if mode == "online" else None,
+                config=flatten(recipe.model_dump(mode="json")),
+                settings=wandb.Settings(
+                    silent=mode != "online", console="off", disable_git=True, save_code=False, x_disable_meta=True
+                ),
+            )
+        except wandb.Error as error:
+            raise UserError(f"wandb did not start ({error}). Correct that, or use wandb.mode=disabled.") from None
         # wandb drops anything logged for an earlier step of its own, as after a resume.
         self.run.define_metric("*", step_metric="step")
 

@@ -6,8 +6,10 @@ _ELEMENT = (
     "A[cglmrstu]|B[aehikr]?|C[adeflmnorsu]?|D[bsy]?|E[rsu]|F[elmr]?|G[ade]|H[efgos]?|I[nr]?|Kr?|L[airuv]|M[cdegnot]?"
     "|N[abdehiop]?|O[gs]?|P[abdmortu]?|R[abefghnu]|S[bcegimnr]?|T[abcehilms]|U|V|W|Xe|Yb?|Z[nr]"
 )
+# Text taken from a PDF has "H 2 O".
+_SPACED_COUNT = r"(?<=[A-Za-z]) [2-9](?![A-Za-z0-9]|\.[0-9])(?: (?=[CHNOS](?![a-z])))?"
 # Every repeat is bounded or possessive, so the time stays linear in the text's length.
-_COUNT = r"(?:_?[0-9₀-₉]{1,3}+(?:\.[0-9]{1,3}+)?+|[nmxyzₙₓ](?![a-z]))"
+_COUNT = rf"(?:_?[0-9₀-₉]{{1,3}}+(?:\.[0-9]{{1,3}}+)?+|[nmxyzₙₓ](?![a-z])|{_SPACED_COUNT})"
 _ATOM = rf"(?:{_ELEMENT}){_COUNT}{{0,2}}+"
 _FORMULA = rf"(?:{_ATOM}|[(\[](?:{_ATOM}){{1,8}}+[)\]]{_COUNT}?+|[·•][0-9]{{0,2}}+(?=[A-Z])){{1,12}}+"
 _ARROW = r"(?:[→⟶⇒⇌⇋⇄⇆↔⟷⇔←]|<?[-=–—]{1,4}+>|[=＝]{1,6}+)"
@@ -22,8 +24,9 @@ _PLUS = r" ?[+＋] ?"
 _SIDE = rf"{_SPECIES}(?:{_PLUS}{_SPECIES}){{0,7}}"
 _EQUATION = re.compile(rf"(?<![A-Za-z0-9]){_SIDE}(?: ?{_ARROW} ?{_SIDE}){{1,4}}(?![A-Za-z0-9])")
 _HAS_ARROW = re.compile(_ARROW)
-_HAS_SUM = re.compile(r"[+＋] ?[A-Za-z0-9(½]|(?<![\w.)\]])[0-9]+ ?[A-Z]")
-_HAS_COUNT_OR_TRUE_ARROW = re.compile(r"[0-9₀-₉→⟶⇒⇌⇋⇄⇆↔⟷⇔←>]")
+_HAS_SUM = re.compile(r"[+＋] ?[A-Za-z0-9(½]")
+_HAS_AMOUNT = re.compile(r"(?<![\w.)\]])[0-9]+[A-Z]")
+_HAS_TRUE_ARROW = re.compile(r"[→⟶⇒⇌⇋⇄⇆↔⟷⇔←>]")
 
 
 def remove_equations(text: str) -> tuple[str, int]:
@@ -34,10 +37,16 @@ def remove_equations(text: str) -> tuple[str, int]:
 
     def drop_reaction(match: re.Match[str]) -> str:
         nonlocal removed
-        # "Mn → V" is a path, and "M = Ni + Co" defines a symbol.
-        if not (_HAS_SUM.search(match[0]) and _HAS_COUNT_OR_TRUE_ARROW.search(match[0])):
+        if not _is_reaction(match[0]):
             return match[0]
         removed += 1
         return " "
 
     return " ".join(_EQUATION.sub(drop_reaction, text).split()), removed
+
+
+def _is_reaction(text: str) -> bool:
+    """Not a path such as "Mn → V", a definition such as "M = Ni + Co", or a measurement such as "U = 2 V"."""
+    if _HAS_TRUE_ARROW.search(text):
+        return bool(_HAS_SUM.search(text) or _HAS_AMOUNT.search(text))
+    return bool(_HAS_SUM.search(text)) and any(map(str.isdigit, text))

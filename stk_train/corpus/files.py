@@ -15,42 +15,50 @@ from stk_train.corpus.tables import Record, find_separator, name_cells, rate_hea
 from stk_train.errors import UserError
 
 MAX_FILE_BYTES = 2 * 1024**3
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "big5", "cp1252"]
-_TAGGED_LINE = re.compile(r"(?:(?:TI|T1|AB|AU|A1|PY|ER|RT)\b|%[0ATX] |\{[\w ]+\}:|Title-题名|@\w+\{)")
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp1252"]
+_TAGGED_LINE = re.compile(
+    r"(?:TI|T1|AB|AU|A1|PY|ER|RT|PT|PMID)\b|%[0ATX] |\{[\w ]+\}:|[A-Za-z]+-[\u4e00-\u9fff]+:"
+    r"|\s*(?:title|author|year)\s*="
+)
 
 
-def read_records(path: Path, names: frozenset[str], encoding: str | None) -> list[Record]:
-    """`names` are the folded column names by which a header row is recognised."""
+def read_records(path: Path, names: frozenset[str], encoding: str | None) -> tuple[list[Record], str | None]:
+    """The records and the file's encoding. `names` are the folded names by which a header row is recognised."""
     if not path.is_file():
         problem = "is a folder" if path.is_dir() else "does not exist"
         raise UserError(f"data.path: {path} {problem}. Give the path of one file.")
     if path.stat().st_size > MAX_FILE_BYTES:
         raise UserError(f"{path} is over the limit of {MAX_FILE_BYTES >> 30} GB. Drop the columns that are not needed.")
+    suffix = path.suffix.lower()
     try:
-        match path.suffix.lower():
-            case ".jsonl" | ".ndjson":
-                return list(_read_json_lines(_decode(path, encoding)))
-            case ".csv" | ".tsv":
-                text = _decode(path, encoding)
-                separator, _ = find_separator(text, names, "\t" if path.suffix.lower() == ".tsv" else ",")
-                return list(name_cells(split_rows(text, separator), names))
-            case ".txt" | ".text" | "":
-                return list(_read_plain_text(_decode(path, encoding), names))
-            case ".xlsx" | ".xls":
-                return list(_read_workbook(path, names))
-            case suffix:
-                raise UserError(f"{suffix} files are not read. Save it as .jsonl, .csv, .tsv, .xlsx or .txt.")
+        if suffix in (".xlsx", ".xls"):
+            return list(_read_workbook(path, names)), None
+        if suffix not in _TEXT_READERS:
+            raise UserError(f"{suffix} files are not read. Save it as .jsonl, .csv, .tsv, .xlsx or .txt.")
+        text, encoding = _decode(path.read_bytes(), encoding)
+        return list(_TEXT_READERS[suffix](text.removeprefix("\ufeff"), names)), encoding
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
 
 
-def _decode(path: Path, encoding: str | None) -> str:
+def _decode(content: bytes, encoding: str | None) -> tuple[str, str]:
+    if encoding:
+        try:
+            return content.decode(encoding), encoding
+        except (LookupError, UnicodeError) as error:
+            raise UserError(f"{error}. Correct data.encoding, or leave it out.") from None
+    # Guessing by language would read English records that were saved as GBK as cp1252.
     match = from_bytes(
-        path.read_bytes(), cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=1, preemptive_behaviour=False
+        content,
+        cp_isolation=_ENCODINGS,
+        chunk_size=2**14,
+        threshold=1,
+        language_threshold=2,
+        preemptive_behaviour=False,
     ).best()
     if match is None:
-        raise UserError(f"this is not {encoding or 'readable'} text. Save it as UTF-8, or set data.encoding.")
-    return str(match).removeprefix("\ufeff")
+        raise UserError("this is not readable text. Save it as UTF-8, or set data.encoding.")
+    return str(match), match.encoding
 
 
 def _number_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -58,7 +66,7 @@ def _number_lines(text: str) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in enumerate(io.StringIO(text, newline=None), 1) if line.strip())
 
 
-def _read_json_lines(text: str) -> Iterator[Record]:
+def _read_json_lines(text: str, names: frozenset[str]) -> Iterator[Record]:
     for number, line in _number_lines(text):
         try:
             value = json.loads(line, parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False)
@@ -69,15 +77,21 @@ def _read_json_lines(text: str) -> Iterator[Record]:
         yield {name: _as_text(cell) for name, cell in value.items()}
 
 
+def _read_table(text: str, names: frozenset[str]) -> Iterator[Record]:
+    return name_cells(split_rows(text, find_separator(text, names)), names)
+
+
 def _read_plain_text(text: str, names: frozenset[str]) -> Iterator[Record]:
     """One record a line, unless the file is a table saved under .txt."""
-    separator, (known, width) = find_separator(text, names, "\t")
-    first = [line for _, line in islice(_number_lines(text), 200)]
-    has_tabs = all("\t" in line.strip() for line in first)
-    if known > 1 or (known and separator == "\t" and width > 1) or has_tabs:
-        return name_cells(split_rows(text, separator), names)
-    tags = [match[0] for line in first if (match := _TAGGED_LINE.match(line))]
-    if len(set(tags)) >= 3 and len(tags) >= len(first) / 20:
+    first = [line.strip() for _, line in islice(_number_lines(text), 300)]
+    separator = find_separator(text, names)
+    # A sentence can list a title and an abstract too, so only tabs may have lines above their header.
+    headers = [rate_header(line.split(separator), names) for line in first[: 30 if separator == "\t" else 1]]
+    if all("\t" in line for line in first) or any(
+        known > (separator != "\t") and width > 1 for known, width in headers
+    ):
+        return _read_table(text, names)
+    if len({match[0] for line in first if (match := _TAGGED_LINE.match(line))}) >= 3:
         raise UserError("this is a tagged database export, which is not read. Export it as Excel or CSV.")
     return ({"text": line.strip()} for _, line in _number_lines(text))
 
@@ -111,3 +125,13 @@ def _as_text(value: Any) -> str:
         case float() if value.is_integer():
             return str(int(value))
     return str(value)
+
+
+_TEXT_READERS = {
+    ".jsonl": _read_json_lines,
+    ".ndjson": _read_json_lines,
+    ".csv": _read_table,
+    ".tsv": _read_table,
+    ".txt": _read_plain_text,
+    "": _read_plain_text,
+}

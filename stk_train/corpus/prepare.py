@@ -12,7 +12,7 @@ from datasets import Dataset
 
 from stk_train.config.schema import DataConfig
 from stk_train.corpus.equations import remove_equations
-from stk_train.corpus.fields import FIELD_NAMES, find_column, find_fields, fold, header_names, list_columns
+from stk_train.corpus.fields import FIELD_NAMES, check_found_fields, find_column, find_fields, fold, header_names
 from stk_train.corpus.files import read_records
 from stk_train.corpus.tables import Record
 from stk_train.errors import UserError
@@ -58,32 +58,30 @@ class Corpus:
 
 def load_corpus(config: DataConfig, need_text: bool = True) -> Corpus:
     path = config.path or SAMPLE
-    records = read_records(path, header_names(config.text, config.label), config.encoding)
+    records, encoding = read_records(path, header_names(config.text, config.label), config.encoding)
     if not records:
         raise UserError(f"{path} has no records. Check data.path.")
-    source = _as_dataset(records)
-    columns = source.column_names
-    fields = find_fields(columns, config.text)
-    if need_text and not any(fields.values()):
-        raise UserError(f"{path} has no title, abstract or text column. Set data.text from: {list_columns(columns)}.")
+    cells = _as_columns(records)
+    fields = find_fields(cells, config.text)
+    if need_text and not config.text:
+        check_found_fields(path, cells, fields)
     text_columns = [column for field in _JOIN_ORDER for column in fields[field]]
-    label = find_column(columns, config.label, "data.label") if config.label else None
+    label = find_column(cells, config.label, "data.label") if config.label else None
     if label in text_columns:
         raise UserError(f"data.label: {label!r} is part of the text, so it would steer training. Set data.text.")
 
-    cells = source.to_dict()
     prepared, equations = _prepare(cells, fields, len(records))
     distinct_of, first_rows = number_distinct([_duplicate_key(text) for text in prepared["text"]])
     labels = np.array([fold(cell) for cell in cells[label]], dtype=object) if label else None
     if labels is not None and len(set(labels) - {""}) < 2:
         raise UserError(f"data.label: column {label!r} has fewer than two classes. Choose another, or leave it out.")
     return Corpus(
-        source=source,
+        source=Dataset.from_dict(cells),
         prepared=Dataset.from_dict(prepared),
         distinct_of=distinct_of,
         texts=[prepared["text"][row] for row in first_rows],
         labels=labels,
-        counts=count_records(path, distinct_of, text_columns, equations),
+        counts=count_records(path, distinct_of, text_columns, equations, encoding),
         digest=_digest(cells),
     )
 
@@ -98,10 +96,13 @@ def number_distinct(keys: Sequence[str | bytes]) -> tuple[np.ndarray, list[int]]
     return np.array([positions.get(key, EMPTY) for key in keys], dtype=int), list(first_rows.values())
 
 
-def count_records(path: Path, distinct_of: np.ndarray, columns: Sequence[str] = (), equations: int = 0) -> CorpusCounts:
+def count_records(
+    path: Path, distinct_of: np.ndarray, columns: Sequence[str] = (), equations: int = 0, encoding: str | None = None
+) -> CorpusCounts:
     empty, distinct = int((distinct_of == EMPTY).sum()), int(distinct_of.max()) + 1
     return CorpusCounts(
         file=path.name,
+        encoding=encoding,
         columns=tuple(columns),
         records=len(distinct_of),
         empty=empty,
@@ -111,7 +112,7 @@ def count_records(path: Path, distinct_of: np.ndarray, columns: Sequence[str] = 
     )
 
 
-def _as_dataset(records: list[Record]) -> Dataset:
+def _as_columns(records: list[Record]) -> dict[str, list[str]]:
     """Names that differ only in case between records, as in merged files, are one column."""
     columns: dict[str, list[str]] = {}
     first_spelling: dict[str, str] = {}
@@ -123,7 +124,7 @@ def _as_dataset(records: list[Record]) -> Dataset:
                 column_of[name] = name if earlier in record else earlier
                 columns.setdefault(column_of[name], [""] * len(records))
             columns[column_of[name]][row] = cell
-    return Dataset.from_dict(columns)
+    return columns
 
 
 def _prepare(cells: dict[str, list[str]], fields: dict[str, list[str]], size: int) -> tuple[dict[str, list[str]], int]:

@@ -2,40 +2,64 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from typing import Any
 
-from stk_train.corpus.fields import fold
+from stk_train.corpus.fields import fold_name
 from stk_train.errors import UserError
 
 Record = dict[str, str]
 Row = list[str]
 
-SEPARATORS = ",\t;|，"
+_SEPARATORS = "\t,;|，"
 # Titles and notes above a header take a few rows at most.
 _HEADER_WITHIN = 30
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+
+# The default is shorter than a full patent.
+csv.field_size_limit(2**31 - 1)
 
 
 def rate_header(row: Row, names: frozenset[str]) -> tuple[int, int]:
-    """Known names first, then width: a line above the header is narrower than the header."""
-    return len(names & {fold(cell) for cell in row}), sum(bool(cell.strip()) for cell in row)
+    """How many known names a row has, and how many filled cells."""
+    return len(names & {fold_name(cell) for cell in row}), sum(bool(cell.strip()) for cell in row)
 
 
-def find_separator(text: str, names: frozenset[str], default: str) -> tuple[str, tuple[int, int]]:
-    """The separator under which some early line looks most like a header, and that line's rating."""
+def find_header(rows: Sequence[Row], names: frozenset[str]) -> int:
+    """The first row, unless a later one has more known names and what is above it looks like a title."""
+    ratings = [rate_header(row, names) for row in rows[:_HEADER_WITHIN]]
+    best = 0
+    for index, (known, width) in enumerate(ratings):
+        widest = all(width > earlier for _, earlier in ratings[:index])
+        only_named = known > 1 and not ratings[best][0]
+        if known and (known, width) > ratings[best] and (widest or only_named):
+            best = index
+    return best
+
+
+def find_separator(text: str, names: frozenset[str]) -> str:
+    """The one that gives the best header. With a single column that is a tab, so commas stay text."""
     lines = list(islice((line for line in io.StringIO(text, newline=None) if line.strip()), _HEADER_WITHIN))
 
     def rate(separator: str) -> tuple[int, int]:
-        ratings = [rate_header(next(_read_cells([line], separator)), names) for line in lines] or [(0, 0)]
-        return max(ratings) if max(ratings)[0] else ratings[0]
+        rows = [next(_read_cells([line], separator)) for line in lines] or [[]]
+        return rate_header(rows[find_header(rows, names)], names)
 
-    separator = max(default + SEPARATORS, key=rate)
-    return separator, rate(separator)
+    return max(_SEPARATORS, key=rate)
 
 
 def split_rows(text: str, separator: str) -> Iterator[tuple[int, Row]]:
     """Rows with the line that each starts on."""
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    if separator == "\t":
+        lines = [line.rstrip("\n") for line in io.StringIO(text, newline=None)]
+        # Most programs write tabs without quoting, and then a quote that opens a cell is only text.
+        if len(tabs := {line.count("\t") for line in lines[1:] if line}) == 1 and min(tabs) >= max(
+            1, lines[0].count("\t")
+        ):
+            yield from enumerate(([_unquote(cell) for cell in line.split("\t")] for line in lines), 1)
+            return
     reader = _read_cells(io.StringIO(text, newline=""), separator, strict=True)
     line = 1
     try:
@@ -50,8 +74,7 @@ def name_cells(numbered_rows: Iterable[tuple[int, Row]], names: frozenset[str]) 
     rows = [(line, row) for line, row in numbered_rows if any(cell.strip() for cell in row)]
     if not rows:
         return
-    ratings = [rate_header(row, names) for _, row in rows[:_HEADER_WITHIN]]
-    start = ratings.index(max(ratings)) if max(ratings)[0] else 0
+    start = find_header([row for _, row in rows[:_HEADER_WITHIN]], names)
     header = rows[start][1]
     columns = _distinct_names(header)
     for line, row in rows[start + 1 :]:
@@ -65,8 +88,12 @@ def name_cells(numbered_rows: Iterable[tuple[int, Row]], names: frozenset[str]) 
             yield {name: cell for name, given, cell in zip(columns, header, row, strict=False) if given or cell}
 
 
-def _read_cells(lines: Iterable[str], separator: str, strict: bool = False) -> "csv.Reader":
+def _read_cells(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _unquote(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
 
 
 def _distinct_names(header: Sequence[str]) -> list[str]:

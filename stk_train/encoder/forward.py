@@ -14,7 +14,7 @@ from stk_train.hardware import Hardware
 
 # (tokens in a group, padding that costs as much as starting another group)
 _CPU_GROUP = (2048, 128)
-_GPU_GROUP = (32_768, 8192)
+_GPU_GROUP = (8192, 2048)
 
 
 class Encoder(torch.nn.Module):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import hypot
 
 import numpy as np
 from sklearn.preprocessing import normalize
@@ -52,8 +51,8 @@ def choose_best(checkpoints: Sequence[Checkpoint], trained_only: bool = False) -
 
 def has_structure(scores: Scores) -> bool:
     """Judged on the embeddings, because t-SNE draws blobs from noise too."""
-    space = scores.embeddings
-    return space.margin > max(_MIN_MARGIN, _MIN_SPREADS * hypot(space.silhouette.std, space.floor.std))
+    margin = scores.embeddings.margin
+    return margin.mean > max(_MIN_MARGIN, _MIN_SPREADS * margin.std)
 
 
 def judge_tuning(checkpoints: Sequence[Checkpoint]) -> Tuning:
@@ -64,8 +63,10 @@ def judge_tuning(checkpoints: Sequence[Checkpoint]) -> Tuning:
     if not winner:
         return "did_not_help"
     before, after = scores[0], scores[winner]
-    spread = hypot(before.map.silhouette.std, after.map.silhouette.std)
-    if after.map.silhouette.mean - before.map.silhouette.mean <= spread:
+    gain = after.map.silhouette - before.map.silhouette
+    if gain.mean <= gain.std:
         return "within_spread"
-    confirmed = has_structure(after) and after.embeddings.margin >= before.embeddings.margin
+    # Squeezing the vectors into fewer directions raises a silhouette and its floor alike.
+    lift = after.embeddings.margin - before.embeddings.margin
+    confirmed = has_structure(after) and lift.mean > lift.std and after.map.margin.mean > before.map.margin.mean
     return "helped" if confirmed else "map_only"

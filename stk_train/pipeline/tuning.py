@@ -36,7 +36,12 @@ def run_model(plan: Plan) -> Result:
     run = ModelRun(plan, hardware)
     with ExitStack() as stack:
         hardware.on_main(partial(run.open_folder, stack))
-        vectors = run.tune_and_embed() if plan.trains else run.export_and_embed()
+        try:
+            vectors = run.tune_and_embed() if plan.trains else run.export_and_embed()
+        except torch.OutOfMemoryError:
+            raise UserError(
+                "The device ran out of memory. Lower hardware.activation_gb, or use a smaller model."
+            ) from None
         result = hardware.on_main(lambda: run.recorder.finish(vectors, run.history, run.coverage))
     hardware.accelerator.end_training()
     return result

@@ -7,6 +7,8 @@ _AGREEMENTS = {"accuracy": "accuracy", "nmi": "NMI", "ami": "AMI", "ari": "ARI"}
 
 def describe_corpus(counts: CorpusCounts) -> str:
     columns = f" (text: {', '.join(counts.columns)})" if counts.columns else ""
+    if counts.encoding not in (None, "utf_8"):
+        columns = f" as {counts.encoding}{columns}"
     equations = f" Chemical equations removed: {counts.equations:,}." if counts.columns else ""
     return (
         f"Read {counts.records:,} records from {counts.file}{columns}: {counts.distinct:,} distinct, "
@@ -38,6 +40,10 @@ def state_verdicts(result: Result) -> list[str]:
         if result.structure_found
         else f"No structure found: {comparison}. Do not read these clusters as topics."
     ]
+    if result.structure_found and result.k == result.elbow.k and not result.elbow.is_sharp:
+        verdicts.append(
+            f"The elbow curve has no sharp bend, so k = {result.k} is a rough guide. cluster.k sets another."
+        )
     if result.tuning != "not_trained":
         verdicts.append(_state_tuning(result))
     return verdicts + [f"Step {one.step} failed: {one.failure}." for one in result.checkpoints if one.failure]
@@ -82,7 +88,7 @@ def _state_tuning(result: Result) -> str:
         case "map_only":
             return (
                 f"Training did not clearly help: step {step} wins on the map, "
-                "but its embeddings show no gain over their noise floor."
+                "but does not stand clearly further above both noise floors than step 0."
             )
     kept = (
         f"The best trained checkpoint (step {result.best_trained_step}) is in best_trained/."

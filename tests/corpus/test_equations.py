@@ -27,6 +27,7 @@ from stk_train.corpus.equations import remove_equations
         "CH_4 + CO_2 → 2CO + 2H_2",
         "CuSO4·5H2O → CuSO4 + 5H2O",
         "3O2 → 2O3",
+        "CH 4 + H 2 O → CO + 3H 2",
     ],
 )
 def test_an_equation_goes_and_the_words_around_it_stay(equation):
@@ -42,6 +43,7 @@ def test_an_equation_goes_and_the_words_around_it_stay(equation):
         "where x + y = 100 and T = 300 K",
         "M = Ni + Co",
         "H2/CO = 2",
+        "U = 2 V and P = 5 W at S/C = 3 H2O",
         "a mixture of H2 + CO2",
         "melting → casting → rolling",
         "diffusion along Mn → V → Fe",

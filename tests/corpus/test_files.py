@@ -77,6 +77,44 @@ def test_any_cell_survives_a_table(tmp_path_factory, cells, separator):
     assert list(corpus.source["note"]) == cells
 
 
+def test_a_cell_that_looks_like_a_name_is_no_header(tmp_path):
+    rows = [["text", "section", "kind"], ["one", "Claims", "a"], ["two", "Abstract", "Title"], ["three", "Claims", "a"]]
+    assert read(tmp_path / "a.csv", as_table(rows)).texts == ["one", "two", "three"]
+
+
+def test_quotes_in_unquoted_tabs_are_text(tmp_path):
+    corpus = read(tmp_path / "a.tsv", 'id\ttitle\n1\t"Green" gas\n2\t"Open\n3\ta 12"\n4\t"a ""b"""\n')
+    assert corpus.texts == ['"Green" gas', '"Open', 'a 12"', 'a "b"']
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+def test_a_whole_patent_fits_in_a_cell(tmp_path, name):
+    assert read(tmp_path / name, "text\n" + "steam, " * 40_000).texts[-1] == ("steam, " * 40_000).strip()
+
+
+def test_a_sentence_that_names_columns_is_still_a_sentence(tmp_path):
+    lines = ["The first record", "We index title, abstract, keywords, and claims", "The last record"]
+    assert read(tmp_path / "a.txt", "\n".join(lines)).texts == lines
+
+
+@pytest.mark.parametrize(("encoding", "given"), [("gbk", None), ("utf-8-sig", "utf-8-sig"), ("big5", "big5")])
+def test_english_records_with_one_chinese_sign(tmp_path, encoding, given):
+    lines = [f"Reformer number {number} burns methane" for number in range(300)]
+    lines[100] = "It runs at 800℃"
+    assert read(tmp_path / "a.txt", "\n".join(lines).encode(encoding), encoding=given).texts == lines
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("标题 (中文),标题 (英文),摘要（译）\n电解槽,Cell,结构紧凑", ("标题 (中文)", "摘要（译）")),
+        ("abstract,text\n-,A cell", ("text",)),
+    ],
+)
+def test_the_text_columns_are_found(tmp_path, content, columns):
+    assert read(tmp_path / "a.csv", content).counts.columns == columns
+
+
 def test_plain_text_has_one_record_a_line(tmp_path):
     corpus = read(tmp_path / "a.txt", 'Steam, methane; and "heat\r\n\r\nA title\u2028goes on\rlast')
     assert corpus.texts == ['Steam, methane; and "heat', "A title goes on", "last"]
@@ -119,6 +157,7 @@ def test_file_names_work_as_typed(stk, tmp_path, name):
         ("a.csv", "title,abstract\na,b\nc,d,e\n", "line 3 has 3 fields"),
         ("a.csv", 'title,abstract\na,"b\nc,d\n', "line 2 has a stray or unclosed"),
         ("a.csv", "name;claims\na;b\n", "Set data.text from: 'name', 'claims'"),
+        ("a.csv", "title,body\na," + "long " * 50, "data.text=title,body"),
         ("a.csv", "title,abstract\n", "has no records"),
         ("a.txt", "", "has no records"),
         ("a.txt", "PT J\nAU Nobody\nTI A cell\nAB It works.\nER\n", "tagged database export"),

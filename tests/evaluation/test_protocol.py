@@ -107,7 +107,20 @@ def test_a_stretched_gaussian_has_no_structure(size, dimensions, offset):
 @pytest.mark.parametrize("spread", [0.5, 5.0])
 @pytest.mark.parametrize("sizes", [[100] * 2, [60] * 3, [50] * 5, [150, 80, 40, 25, 25], [30] * 8, [25] * 12])
 def test_the_elbow_finds_planted_groups(sizes, spread):
-    assert PROTOCOL.find_elbow(blobs(sizes, spread=spread)[0]).k == len(sizes)
+    elbow = PROTOCOL.find_elbow(blobs(sizes, spread=spread)[0])
+    assert (elbow.k, elbow.is_sharp) == (len(sizes), True)
+
+
+def test_a_smooth_curve_has_no_sharp_elbow():
+    assert not PROTOCOL.find_elbow(np.random.default_rng(0).standard_normal((500, 16))).is_sharp
+
+
+def test_the_floor_on_the_map_is_near_scikit_learns():
+    vectors = normalize(np.random.default_rng(0).standard_normal((500, 64)) / np.arange(1, 65) ** 0.5)
+    noise = MatchedNoise(vectors)
+    maps = [TSNE(max_iter=300, init="random", random_state=s).fit_transform(normalize(noise.draw(s))) for s in range(5)]
+    expected = np.mean([partition(points, 5, 0).silhouette for points in maps])
+    assert PROTOCOL.score(vectors, 5, None)[0].map.floor.mean == pytest.approx(expected, abs=0.02)
 
 
 def test_rows_beyond_the_map_join_their_own_group():

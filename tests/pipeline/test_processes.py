@@ -56,6 +56,7 @@ def test_an_error_in_evaluation_ends_every_process(quick, tmp_path):
     main, other = run_together(tmp_path, ["train", *quick], two_processes(), hooks.fail_in_evaluation)
     assert (main.status, other.status) == (1, 1)
     assert "planted fault" in main.output
+    assert "planted fault" in other.output
 
 
 def test_the_documented_launch_starts_two_processes(quick, tmp_path):

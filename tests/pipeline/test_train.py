@@ -8,13 +8,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 from joblib import cpu_count
+from sentence_transformers import SentenceTransformer
 from sklearn.metrics import silhouette_score
+from sklearn.metrics.pairwise import paired_cosine_distances
 
 from stk_train.config.loader import load_recipe
 from stk_train.pipeline.plan import make_plan
 from tests.support import hooks
 from tests.support.command import read_result
-from tests.support.texts import WORDS, make_chinese_records, make_records, read_csv, read_jsonl, write_jsonl
+from tests.support.texts import WORDS, make_chinese_records, make_records, make_texts, read_csv, read_jsonl, write_jsonl
 
 ROOT = Path(__file__).parents[2]
 
@@ -181,5 +183,7 @@ def test_bf16_follows_fp32(stk, quick, tmp_path):
         [row["train/loss"] for row in read_jsonl(tmp_path / name / "metrics.jsonl") if "train/loss" in row]
         for name in ("fp32", "bf16")
     )
+    exact = SentenceTransformer(str(tmp_path / "bf16/best"), device="cpu").encode(make_texts(101))
+    assert paired_cosine_distances(exact, np.load(tmp_path / "bf16/embeddings.npy")).max() < 1e-3
     assert half != full
     assert half == pytest.approx(full, rel=0.02)
