@@ -4,7 +4,7 @@ import json
 import math
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from stk_train.config.schema import Recipe, WandbConfig, flatten
 from stk_train.errors import UserError
@@ -88,6 +88,6 @@ class Tracker:
         self.run.finish(exit_code=int(failed))
 
 
-def _choose_mode(config: WandbConfig) -> str:
+def _choose_mode(config: WandbConfig) -> Literal["online", "offline", "disabled"]:
     asked = config.mode or os.environ.get("WANDB_MODE")
-    return asked if asked in ("online", "disabled") else "offline"
+    return "online" if asked == "online" else "disabled" if asked == "disabled" else "offline"

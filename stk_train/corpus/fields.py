@@ -53,7 +53,7 @@ def find_fields(cells: Cells, requested: Sequence[str]) -> dict[str, list[str]]:
 
 def check_found_fields(path: Path, cells: Cells, fields: dict[str, list[str]]) -> None:
     if not fields["title"] and not fields["abstract"]:
-        raise UserError(f"{path}: no column holds a title, abstract or text. Set data.text from: {_list_columns(cells)}.")
+        raise UserError(f"{path}: no title, abstract or text was found. Set data.text from: {_list_columns(cells)}.")
     if any(fold_name(name) in FIELD_NAMES["abstract"] for name in cells):
         return
     used = fields["title"] + fields["keywords"]

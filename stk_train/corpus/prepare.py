@@ -18,7 +18,7 @@ from stk_train.corpus.tables import Record
 from stk_train.errors import UserError
 from stk_train.results import CorpusCounts
 
-SAMPLE = Path(__file__).parent / "sample" / "hydrogen.jsonl"
+SAMPLE = Path(__file__).parent / "sample" / "sample.jsonl"
 EMPTY = -1
 # Long texts lose their end, so the keywords go before the abstract.
 _JOIN_ORDER = ("title", "keywords", "abstract")

@@ -3,7 +3,8 @@
 import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
-from sklearn.neighbors import NearestNeighbors
+
+from stk_train.evaluation.neighbours import find_neighbours
 
 
 def limit_perplexity(perplexity: float, size: int) -> float:
@@ -15,8 +16,8 @@ def compute_affinities(vectors: np.ndarray, perplexity: float) -> csr_array:
     """Symmetric joint probabilities over exact nearest neighbours, as scikit-learn defines them."""
     size = len(vectors)
     count = min(size - 1, int(3 * perplexity + 1))
-    distances, neighbours = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(vectors).kneighbors()
-    conditional = _fit_bandwidths(distances.astype(np.float64) ** 2, perplexity)
+    distances, neighbours = find_neighbours(vectors, count)
+    conditional = _fit_bandwidths(distances, perplexity)
     starts = np.arange(0, size * count + 1, count)
     matrix = csr_array((conditional.ravel(), neighbours.ravel(), starts), shape=(size, size))
     return ((matrix + matrix.T) / (2 * size)).astype(np.float32)

@@ -1,30 +1,35 @@
 """Every record's place on the map, and its cluster."""
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 
+from stk_train.evaluation.neighbours import find_neighbours
+from stk_train.evaluation.parallel import run_all
 from stk_train.evaluation.protocol import Partition
 
 _NEIGHBOURS = 10
 _BLOCK = 8192
 
 
-def place_all(vectors: np.ndarray, mapped_rows: np.ndarray, mapped: Partition) -> tuple[np.ndarray, np.ndarray]:
+def place_all(
+    vectors: np.ndarray, mapped_rows: np.ndarray, mapped: Partition, threads: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Rows that t-SNE did not lay out join the cluster of their nearest mapped rows, and sit among them."""
     points, clusters = np.empty((len(vectors), 2), dtype=np.float32), np.empty(len(vectors), dtype=int)
     points[mapped_rows], clusters[mapped_rows] = mapped.points, mapped.clusters
-    others = np.setdiff1d(np.arange(len(vectors)), mapped_rows)
-    search = NearestNeighbors(n_neighbors=_NEIGHBOURS, algorithm="brute").fit(normalize(vectors[mapped_rows]))
-    for start in range(0, len(others), _BLOCK):
-        rows = others[start : start + _BLOCK]
-        distances, neighbours = search.kneighbors(normalize(vectors[rows]))
-        weights, votes = 1 / (distances**2 + 1e-9), mapped.clusters[neighbours]
+    known = normalize(vectors[mapped_rows])
+
+    def place(rows: np.ndarray) -> None:
+        distances, neighbours = find_neighbours(known, _NEIGHBOURS, normalize(vectors[rows]))
+        weights, votes = 1 / (distances + 1e-9), mapped.clusters[neighbours]
         support = ((votes[:, :, None] == votes[:, None, :]) * weights[:, None, :]).sum(axis=2)
         clusters[rows] = votes[np.arange(len(rows)), support.argmax(axis=1)]
         # A mean over neighbours in two clusters would land in the gap between them.
         weights *= votes == clusters[rows, None]
         points[rows] = np.einsum("rn,rnd->rd", weights / weights.sum(axis=1, keepdims=True), mapped.points[neighbours])
+
+    if len(others := np.setdiff1d(np.arange(len(vectors)), mapped_rows)):
+        run_all("Placing", place, np.array_split(others, 1 + len(others) // _BLOCK), threads)
     return points, clusters
 
 

@@ -1,11 +1,9 @@
-"""t-SNE's optimiser: scikit-learn's schedule, with exact forces in place of its Barnes-Hut tree.
-
-Up to some ten thousand points, a vectorised loop over all pairs is faster than the tree, and needs no n x n matrix.
-"""
+"""t-SNE's optimiser, with scikit-learn's schedule."""
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
+
+from stk_train.evaluation.forces import attract, repel
 
 _EXAGGERATION = 12.0
 _EXAGGERATED_ITERATIONS = 250
@@ -14,7 +12,6 @@ _EXAGGERATED_ITERATIONS = 250
 _MIN_SPREAD = 4e-7
 # It also often squeezes the map onto a line, which must unfold again. The tree's errors leave a line this thick.
 _LINE_THICKNESS = 3e-5
-_ONE = np.float32(1)
 
 
 def run_tsne(affinities: csr_array, iterations: int, seed: int) -> np.ndarray:
@@ -36,11 +33,8 @@ def _descend(
 ) -> None:
     """Moves the points in place."""
     update, gains = np.zeros_like(points), np.ones_like(points)
-    attraction, repulsion = np.empty_like(points), np.empty_like(points)
     for _ in range(steps):
-        _attract(points[0], points[1], *graph, attraction)
-        total = _repel(points[0], points[1], repulsion[0], repulsion[1])
-        gradient = 4 * (exaggeration * attraction - repulsion / total)
+        gradient = 4 * (exaggeration * attract(points, *graph) - repel(points))
         gains = np.maximum(np.where(update * gradient < 0, gains + 0.2, gains * 0.8), 0.01)
         gradient *= gains
         update = momentum * update - rate * gradient
@@ -49,38 +43,3 @@ def _descend(
         if 0 < (spread := points.std()) < _MIN_SPREAD:
             points *= _MIN_SPREAD / spread
             update *= _MIN_SPREAD / spread
-
-
-@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
-def _attract(
-    x: np.ndarray, y: np.ndarray, starts: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, forces: np.ndarray
-) -> None:
-    for i in range(len(x)):
-        force_x = force_y = np.float32(0)
-        for edge in range(starts[i], starts[i + 1]):
-            dx, dy = x[i] - x[neighbours[edge]], y[i] - y[neighbours[edge]]
-            pull = weights[edge] / (_ONE + dx * dx + dy * dy)
-            force_x += pull * dx
-            force_y += pull * dy
-        forces[0, i], forces[1, i] = force_x, force_y
-
-
-@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
-def _repel(x: np.ndarray, y: np.ndarray, forces_x: np.ndarray, forces_y: np.ndarray) -> float:
-    """Fills in the unnormalised forces, visiting each pair once, and returns the kernel's sum over all pairs."""
-    total = 0.0
-    for i in range(len(x)):
-        own_x, own_y = x[i], y[i]
-        force_x = force_y = kernel_sum = np.float32(0)
-        for j in range(i):
-            dx, dy = own_x - x[j], own_y - y[j]
-            kernel = _ONE / (_ONE + dx * dx + dy * dy)
-            push_x, push_y = kernel * kernel * dx, kernel * kernel * dy
-            kernel_sum += kernel
-            force_x += push_x
-            force_y += push_y
-            forces_x[j] -= push_x
-            forces_y[j] -= push_y
-        forces_x[i], forces_y[i] = force_x, force_y
-        total += float(kernel_sum)
-    return 2 * total

@@ -61,7 +61,7 @@ class Recorder:
         elbow = history.elbow or protocol.find_elbow(vectors[draw_scoring_sample(plan)])
         rows = protocol.draw_sample(len(vectors), plan.recipe.cluster.map_size)
         scores, mapped = self._score(vectors[rows], rows, elbow)
-        sizes = self._write_records(vectors, *place_all(vectors, rows, mapped), scores)
+        sizes = self._write_records(vectors, *place_all(vectors, rows, mapped, protocol.threads), scores)
         checkpoints = history.checkpoints or (Checkpoint(step=0, scores=scores),)
         result = Result(
             model=plan.recipe.model.name if coverage else None,

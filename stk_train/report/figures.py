@@ -18,7 +18,7 @@ def draw_map(path: Path, points: np.ndarray, clusters: np.ndarray, scores: Score
     figure = Figure(figsize=(7, 5.6), layout="constrained")
     axes = figure.subplots()
     area = float(np.clip(30_000 / len(points), 1, 24))
-    axes.scatter(*points.T, s=area, c=_COLOURS[clusters % len(_COLOURS)], linewidths=0, alpha=0.8)
+    axes.scatter(points[:, 0], points[:, 1], s=area, c=_COLOURS[clusters % len(_COLOURS)], linewidths=0, alpha=0.8)
     badge = {"boxstyle": "round", "facecolor": "white", "edgecolor": "0.6", "alpha": 0.9}
     for cluster in np.unique(clusters):
         x, y = np.median(points[clusters == cluster], axis=0)

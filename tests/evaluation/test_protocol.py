@@ -2,6 +2,7 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import squareform
 from sklearn import metrics
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
@@ -13,6 +14,7 @@ from sklearn.preprocessing import normalize
 from stk_train.config.schema import ClusterConfig
 from stk_train.evaluation.affinities import compute_affinities
 from stk_train.evaluation.clusters import score_agreement
+from stk_train.evaluation.forces import attract, repel
 from stk_train.evaluation.layout import number_by_size, place_all
 from stk_train.evaluation.noise import MatchedNoise
 from stk_train.evaluation.protocol import Protocol, partition
@@ -33,6 +35,16 @@ def test_affinities_equal_scikit_learns():
     distances = kneighbors_graph(vectors, 91, mode="distance").power(2)
     expected = _t_sne._joint_probabilities_nn(distances, 30, verbose=0).toarray()
     np.testing.assert_allclose(compute_affinities(vectors, 30).toarray(), expected, rtol=1e-2, atol=1e-8)
+
+
+@pytest.mark.parametrize("spread", [1e-6, 0.1, 0.5, 10])
+def test_the_gradient_equals_scikit_learns_exact_one(spread):
+    affinities = compute_affinities(blobs(2000)[0], 30)
+    points = spread * np.random.default_rng(0).uniform(-2, 2, (2, 2000)).astype(np.float32)
+    joint = squareform(affinities.toarray().astype(np.float64))
+    _, expected = _t_sne._kl_divergence(points.T.ravel().astype(np.float64), joint, 1, 2000, 2)
+    pull = attract(points, affinities.indptr.astype(np.uint32), affinities.indices.astype(np.uint32), affinities.data)
+    assert np.linalg.norm(4 * (pull - repel(points)).T.ravel() - expected) < 5e-3 * np.linalg.norm(expected)
 
 
 def test_maps_are_as_good_as_scikit_learns():
@@ -128,7 +140,7 @@ def test_rows_beyond_the_map_join_their_own_group():
     rows = PROTOCOL.draw_sample(600, 200)
     mapped = partition(PCA(2).fit_transform(vectors[rows]), 5, seed=0)
     assert metrics.adjusted_rand_score(labels[rows], mapped.clusters) == 1
-    points, clusters = place_all(vectors, rows, mapped)
+    points, clusters = place_all(vectors, rows, mapped, threads=2)
     assert metrics.adjusted_rand_score(labels, clusters) == 1
     assert metrics.silhouette_score(points, labels) > 0.7
 

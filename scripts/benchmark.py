@@ -1,0 +1,218 @@
+"""Times stk_train and its peers in turn, on the same texts and settings, each in a fresh process.
+
+python scripts/benchmark.py train    texts.jsonl [--model M] [--max-length 128] [--batch-size 64] [--steps 8]
+python scripts/benchmark.py embed    texts.jsonl [--model M] [--max-length 128] [--size 1000]
+python scripts/benchmark.py protocol embeddings.npy [--size 4500]        (needs the `bench` extra)
+"""
+
+import argparse
+import multiprocessing
+import random
+import resource
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.losses import MultipleNegativesRankingLoss
+from sklearn.manifold import TSNE
+from sklearn.preprocessing import normalize
+
+from stk_train.config.schema import ClusterConfig, DataConfig, HardwareConfig, ModelConfig, TrainConfig
+from stk_train.corpus.prepare import load_corpus
+from stk_train.encoder.coverage import survey_tokens
+from stk_train.encoder.embed import embed
+from stk_train.encoder.forward import Encoder
+from stk_train.encoder.load import load_model
+from stk_train.evaluation.affinities import compute_affinities
+from stk_train.evaluation.parallel import run_all
+from stk_train.evaluation.protocol import Partition, Protocol, partition
+from stk_train.hardware import start_hardware
+from stk_train.training.loop import Trainer
+from stk_train.training.schedule import Schedule
+
+WARM_UP_STEPS = 2
+THREADS = HardwareConfig().count_threads()
+Options = argparse.Namespace
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    count: int
+    flops: float = 0
+    note: str = ""
+
+
+def read_texts(options: Options) -> list[str]:
+    texts = load_corpus(DataConfig(path=options.file)).texts
+    return random.Random(0).sample(texts, len(texts))
+
+
+def load(options: Options, dropout: float | None = None) -> SentenceTransformer:
+    return load_model(ModelConfig(name=options.model, max_length=options.max_length), dropout)
+
+
+def count_forward_flops(model: SentenceTransformer, texts: list[str]) -> float:
+    """The linear layers' work on real tokens: padding and attention do not count."""
+    weights = sum(one.numel() for name, one in model.named_parameters() if ".layer" in name and one.ndim == 2)
+    return 2.0 * weights * int(model.preprocess(texts)["attention_mask"].sum())
+
+
+def train(options: Options, contender: str) -> Timing:
+    texts, model = read_texts(options), load(options, dropout=0.3)
+    config = TrainConfig(
+        batch_size=options.batch_size, max_length=options.max_length, max_steps=WARM_UP_STEPS + options.steps
+    )
+    schedule = Schedule(config, len(texts), seed=0)
+    batches = [[texts[row] for row in schedule.rows(step + 1)] for step in range(schedule.total_steps)]
+    timed = [text for batch in batches[WARM_UP_STEPS:] for text in batch]
+    # Two views, and a backward pass of twice the forward's work.
+    flops = 6 * count_forward_flops(model, timed)
+    steps: Iterator[Any]
+    if contender == "ours":
+        hardware = start_hardware(HardwareConfig())
+        encoder = Encoder(model, hardware)
+        encoder.train_only_tokens(survey_tokens(encoder, texts, options.max_length).train_tokens)
+        steps = Trainer(encoder, texts, schedule, hardware).train()
+    else:
+        steps = take_peer_steps(model, batches, tuned=contender == "tuned")
+    ends = [time.perf_counter() for _ in steps]
+    return Timing(ends[-1] - ends[WARM_UP_STEPS - 1], len(timed), flops)
+
+
+def take_peer_steps(model: SentenceTransformer, batches: list[list[str]], tuned: bool) -> Iterator[float]:
+    """What sentence-transformers' trainer does in a step, without its bookkeeping."""
+    accelerator = start_hardware(HardwareConfig(precision="auto" if tuned else "fp32")).accelerator
+    loss = MultipleNegativesRankingLoss(model.to(accelerator.device).train(), scale=20)
+    optimizer = torch.optim.AdamW(model.parameters(), lr=3e-5, weight_decay=0, fused=tuned)
+    for batch in batches:
+        views = [model.preprocess(batch) for _ in range(2)]
+        views = [{k: v.to(model.device) if torch.is_tensor(v) else v for k, v in view.items()} for view in views]
+        with accelerator.autocast():
+            value = loss(views, None)
+        value.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+        optimizer.zero_grad()
+        yield value.item()
+
+
+def embed_texts(options: Options, contender: str) -> Timing:
+    texts, model, hardware = (
+        read_texts(options)[: options.size or 1000],
+        load(options),
+        start_hardware(HardwareConfig()),
+    )
+    flops = count_forward_flops(model, texts)
+    run: Callable[[list[str]], Any]
+    if contender == "ours":
+        run = partial(embed, Encoder(model, hardware), hardware=hardware)
+    else:
+        half = contender == "tuned" and hardware.accelerator.mixed_precision == "bf16"
+        run = model.to(hardware.accelerator.device, torch.bfloat16 if half else torch.float32).encode
+    run(texts[:32])
+    start = time.perf_counter()
+    run(texts)
+    return Timing(time.perf_counter() - start, len(texts), flops)
+
+
+def run_protocol(options: Options, contender: str) -> Timing:
+    vectors = normalize(np.load(options.file)[: options.size or 4500])
+    protocol = Protocol(ClusterConfig(), seed=0, threads=THREADS)
+
+    def run(seeds: list[int]) -> list[Partition]:
+        if contender == "ours":
+            work = partial(protocol.map_and_cluster, compute_affinities(vectors, 30), 5)
+            return run_all("Clustering", work, seeds, THREADS)
+        if contender == "scikit-learn":
+            maps = (TSNE(max_iter=300, init="random", random_state=s, n_jobs=-1).fit_transform(vectors) for s in seeds)
+        else:
+            import openTSNE
+
+            shared = openTSNE.affinity.PerplexityBasedNN(vectors, 30, method="exact", n_jobs=THREADS)
+            make = partial(openTSNE.TSNE, n_iter=50, initialization="random", n_jobs=THREADS)
+            maps = (np.array(make(random_state=seed).fit(vectors, affinities=shared)) for seed in seeds)
+        return [partition(points, 5, seed) for points, seed in zip(maps, seeds, strict=True)]
+
+    run([0])
+    start = time.perf_counter()
+    runs = run(protocol.seeds)
+    seconds = time.perf_counter() - start
+    affinities = compute_affinities(vectors, 30).tocoo()
+    scores = {
+        "silhouette": [one.silhouette for one in runs],
+        "KL": [measure_divergence(affinities, one.points) for one in runs],
+    }
+    note = ", ".join(f"{name} {np.mean(all_):.3f} ± {np.std(all_, ddof=1):.3f}" for name, all_ in scores.items())
+    return Timing(seconds, len(runs), note=note)
+
+
+def measure_divergence(affinities: Any, points: np.ndarray) -> float:
+    total = sum((1 / (1 + np.square(points - point).sum(axis=1, dtype=float))).sum() - 1 for point in points)
+    squared = np.square(points[affinities.row] - points[affinities.col]).sum(axis=1)
+    return float(np.sum(affinities.data * np.log(np.maximum(affinities.data, 1e-30) * (1 + squared) * total)))
+
+
+def measure_matmul_rate() -> tuple[float, str]:
+    hardware = start_hardware(HardwareConfig())
+    size, dtype = 2048 if hardware.on_cpu else 8192, torch.float32
+    if hardware.accelerator.mixed_precision == "bf16":
+        dtype = torch.bfloat16
+    matrix, seconds = torch.randn(size, size, dtype=dtype, device=hardware.accelerator.device), []
+    for _ in range(10):
+        start = time.perf_counter()
+        (matrix @ matrix)[0, 0].item()
+        seconds.append(time.perf_counter() - start)
+    return 2 * size**3 / min(seconds), hardware.describe()
+
+
+def with_peak_memory(work: Callable[[], Any]) -> tuple[Any, float]:
+    outcome = work()
+    # Linux counts in kilobytes.
+    return outcome, torch.cuda.max_memory_allocated() or 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+def run_alone(work: Callable[[], Any]) -> tuple[Any, float]:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(with_peak_memory, work).result()
+
+
+def main() -> None:
+    works = {
+        "train": (train, "texts", ["ours", "tuned", "stock"]),
+        "embed": (embed_texts, "texts", ["ours", "tuned", "stock"]),
+        "protocol": (run_protocol, "runs", ["ours", "scikit-learn", "openTSNE"]),
+    }
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("work", choices=works)
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
+    for name, default in {"--max-length": 128, "--batch-size": 64, "--steps": 8, "--size": None}.items():
+        parser.add_argument(name, type=int, default=default)
+    options = parser.parse_args()
+
+    (peak_rate, hardware), _ = run_alone(measure_matmul_rate)
+    print(f"{hardware}; a large matrix product runs at {peak_rate / 1e9:,.0f} GFLOP/s")
+    print("sentence-transformers runs stock (fp32) and tuned (fused AdamW, and bf16 where that is fast).")
+    work, unit, contenders = works[options.work]
+    our_seconds = None
+    for contender in contenders:
+        timing, memory = run_alone(partial(work, options, contender))
+        our_seconds = our_seconds or timing.seconds
+        share = f"{timing.flops / timing.seconds / peak_rate:.0%} of the matmul rate" if timing.flops else timing.note
+        print(
+            f"{contender:<13}{timing.count / timing.seconds:9.2f} {unit}/s   "
+            f"ours is {timing.seconds / our_seconds:.2f}x   {memory / 1e9:.1f} GB   {share}",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

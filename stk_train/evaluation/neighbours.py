@@ -1,0 +1,26 @@
+"""Exact nearest neighbours, a block of rows at a time."""
+
+import numpy as np
+
+_BLOCK = 256
+
+
+def find_neighbours(known: np.ndarray, count: int, queries: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Squared distances and row numbers, nearest first. With no queries, each known row's other rows."""
+    # scikit-learn computes in float64, at half the speed. Once the vectors are centred, float32 is exact enough.
+    centre = known.mean(axis=0)
+    known = known - centre
+    half_norms = np.square(known).sum(axis=1) / 2
+    size = len(known if queries is None else queries)
+    distances, neighbours = np.empty((size, count)), np.empty((size, count), dtype=np.intp)
+    for start in range(0, size, _BLOCK):
+        span = slice(start, start + _BLOCK)
+        block = known[span] if queries is None else queries[span] - centre
+        costs = half_norms - block @ known.T
+        if queries is None:
+            np.fill_diagonal(costs[:, span], np.inf)
+        nearest = costs.argpartition(count - 1, axis=1)[:, :count]
+        nearest = np.take_along_axis(nearest, np.take_along_axis(costs, nearest, axis=1).argsort(axis=1), axis=1)
+        squared = 2 * np.take_along_axis(costs, nearest, axis=1) + np.square(block).sum(axis=1, keepdims=True)
+        distances[span], neighbours[span] = squared.clip(min=0), nearest
+    return distances, neighbours
