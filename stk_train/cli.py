@@ -1,5 +1,6 @@
 """The command line. It imports nothing slow until the arguments are known to be right."""
 
+import io
 import sys
 from pathlib import Path
 
@@ -15,6 +16,9 @@ _COMMANDS = {
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A column name in Chinese must not end a run whose log is in another encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:] if arguments is None else arguments
     if not arguments or {"-h", "--help"} & set(arguments):
         print(_compose_help())
