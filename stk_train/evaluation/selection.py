@@ -51,8 +51,8 @@ def choose_best(checkpoints: Sequence[Checkpoint], trained_only: bool = False) -
 
 def has_structure(scores: Scores) -> bool:
     """Judged on the embeddings, because t-SNE draws blobs from noise too."""
-    margin = scores.embeddings.margin
-    return margin.mean > max(_MIN_MARGIN, _MIN_SPREADS * margin.std)
+    # Only the floor's spread says what chance can do. The real one is wide when KMeans has two good answers.
+    return scores.embeddings.margin.mean > max(_MIN_MARGIN, _MIN_SPREADS * scores.embeddings.floor.std)
 
 
 def judge_tuning(checkpoints: Sequence[Checkpoint]) -> Tuning:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from stk_train.evaluation.selection import choose_best, find_failure, judge_tuning, measure_extent
+from stk_train.evaluation.selection import choose_best, find_failure, has_structure, judge_tuning, measure_extent
 from stk_train.results import Checkpoint, Scores, SpaceScores, Spread
 
 
@@ -27,6 +27,16 @@ def checkpoint(step, on_map, on_embeddings=0.08):
 def test_a_run_claims_no_more_than_its_scores_show(trained, winner, verdict):
     checkpoints = [checkpoint(0, 0.40), *trained]
     assert (choose_best(checkpoints), judge_tuning(checkpoints)) == (winner, verdict)
+
+
+@pytest.mark.parametrize(
+    ("silhouette", "floor", "found"),
+    [((0.07, 0.012), (0.05, 0.002), True), ((0.07, 0.0), (0.05, 0.01), False), ((0.022, 0.0), (0.014, 0.0), False)],
+)
+def test_structure_is_a_silhouette_beyond_the_reach_of_noise(silhouette, floor, found):
+    real, noise = (Spread(mean=mean, std=std) for mean, std in (silhouette, floor))
+    space = SpaceScores(silhouette=real, floor=noise, agreement={})
+    assert has_structure(Scores(texts=100, perplexity=30, map=space, embeddings=space)) == found
 
 
 def test_collapse_is_told_from_healthy_change():
