@@ -19,6 +19,10 @@ from stk_train.results import FORMAT, Result
 Identity = dict[str, Any]
 
 _LOCK, _CLAIM = ".lock", "run.json"
+_CONTENTS = (
+    *("recipe.yaml", "metrics.jsonl", "result.json", "clusters.csv", "embeddings.npy", "report.html"),
+    *("map.png", "elbow.png", "maps", "best", "best_trained", "progress", "wandb"),
+)
 _ANOTHER = "Nothing was changed. Set run.dir to a new folder."
 
 
@@ -77,7 +81,7 @@ class RunFolder:
         return self.progress / f"step-{step}"
 
     def read_finished(self, identity: Identity) -> Result | None:
-        """This run's result, if it has one. A folder that holds anything else is refused."""
+        """This run's result, if it has one. A folder in which anything would be overwritten is refused."""
         if (self / _CLAIM).is_file():
             held = self._read_claim()["identity"]
             if changed := [key for key in identity if held.get(key) != identity[key]]:
@@ -85,8 +89,8 @@ class RunFolder:
                 raise UserError(f"{self.root} holds a different run. What differs: {details}. {_ANOTHER}")
             finished = self / "result.json"
             return Result.model_validate_json(finished.read_bytes()) if finished.is_file() else None
-        if self.root.is_file() or any(not path.name.startswith(".") for path in self.root.glob("*")):
-            raise UserError(f"{self.root} holds files that are not a run. {_ANOTHER}")
+        if taken := [path for path in (self / name for name in _CONTENTS) if path.exists()]:
+            raise UserError(f"{self.root} is not a run, and {taken[0].name} in it would be overwritten. {_ANOTHER}")
         return None
 
     def claim(self, identity: Identity) -> tuple[FileLock, str]:

@@ -20,6 +20,7 @@ from stk_train.results import CorpusCounts
 
 SAMPLE = Path(__file__).parent / "sample" / "sample.jsonl"
 EMPTY = -1
+MAX_COLUMNS = 1000
 # Long texts lose their end, so the keywords go before the abstract.
 _JOIN_ORDER = ("title", "keywords", "abstract")
 
@@ -120,6 +121,8 @@ def _as_columns(records: list[Record]) -> dict[str, list[str]]:
     for row, record in enumerate(records):
         for name, cell in record.items():
             if name not in column_of:
+                if len(column_of) == MAX_COLUMNS:
+                    raise UserError(f"The records have over {MAX_COLUMNS:,} columns. Drop those that are not needed.")
                 earlier = first_spelling.setdefault(fold(name), name)
                 column_of[name] = name if earlier in record else earlier
                 columns.setdefault(column_of[name], [""] * len(records))

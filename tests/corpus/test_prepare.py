@@ -40,6 +40,12 @@ def test_a_label_may_not_be_part_of_the_text(path):
         load_corpus(DataConfig(path=path, label="keywords"))
 
 
+def test_records_with_ever_new_keys_are_refused(tmp_path):
+    path = write_jsonl(tmp_path / "a.jsonl", [{"text": "a cell", f"key {index}": 1} for index in range(2000)])
+    with pytest.raises(UserError, match="over 1,000 columns"):
+        load_corpus(DataConfig(path=path))
+
+
 def test_prepare_never_replaces_its_input(stk, path):
     before = path.read_bytes()
     assert "would be lost" in stk("prepare", f"data.path={path}", "out=a.jsonl", status=2)

@@ -7,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Dense, Normalize, Pooling, Transformer
+from tokenizers.pre_tokenizers import ByteLevel
+from transformers import RobertaTokenizer
 
 from stk_train.config.schema import ModelConfig
 from stk_train.encoder.coverage import survey_tokens
@@ -91,6 +93,15 @@ def test_training_only_used_rows_saves_the_same_model(tiny, hardware, tmp_path, 
     (whole, whole_size), (compact, compact_size) = train(tmp_path / "a", False), train(tmp_path / "b", True)
     torch.testing.assert_close(compact, whole)
     assert compact_size < whole_size
+
+
+def test_a_byte_level_vocabulary_cannot_read_what_it_breaks_into_fragments(tiny, hardware):
+    encoder = load(tiny("roberta"), hardware)
+    tokens = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *ByteLevel.alphabet()]
+    vocabulary = {token: index for index, token in enumerate(tokens)}
+    encoder.model[0].processor = RobertaTokenizer(vocab=vocabulary, merges=[], model_max_length=64)
+    assert survey_tokens(encoder, ["a fuel cell"], 32).coverage.unknown_share == 0
+    assert survey_tokens(encoder, ["燃料电池"], 32).coverage.unknown_share == 1
 
 
 def test_dropout_has_its_rate_and_independent_masks():

@@ -5,6 +5,8 @@ from functools import partial
 import pytest
 from filelock import FileLock
 
+from stk_train.errors import UserError
+from stk_train.runs import RunFolder
 from tests.support import hooks
 from tests.support.command import run_together, snapshot
 from tests.support.texts import make_records, write_jsonl
@@ -75,10 +77,15 @@ def test_each_run_gets_its_own_default_folder(stk, quick, tmp_path):
     assert len(list(tmp_path.glob("checkpoints/hydrogen-patents-*/result.json"))) == 2
 
 
-def test_a_folder_of_other_files_is_refused(stk, quick, tmp_path):
-    (tmp_path / "clusters.csv").write_text("precious")
-    assert "not a run" in stk("train", *quick, "run.dir=.", status=2)
-    assert (tmp_path / "clusters.csv").read_text() == "precious"
+def test_nothing_that_a_run_writes_may_be_there_before(stk, quick, tmp_path, unbroken):
+    for name in {path.name for path in unbroken.iterdir()} - {".lock"}:
+        (tmp_path / name).write_text("precious")
+        with pytest.raises(UserError, match=name):
+            RunFolder(tmp_path).read_finished({})
+        (tmp_path / name).unlink()
+    (tmp_path / "train.log").write_text("precious")
+    stk("evaluate", *quick, "run.dir=.")
+    assert (tmp_path / "train.log").read_text() == "precious"
 
 
 def test_a_folder_in_use_is_refused(stk, quick, tmp_path):
