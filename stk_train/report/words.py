@@ -95,4 +95,4 @@ def _state_tuning(result: Result) -> str:
         if result.best_trained_step
         else "Every trained checkpoint failed; try a lower train.learning_rate."
     )
-    return f"Training did not help: the untuned model (step 0) wins, and is in best/. {kept}"
+    return f"Training did not help: the untuned model (step 0) wins on the map, and is in best/. {kept}"
