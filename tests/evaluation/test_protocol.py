@@ -10,6 +10,7 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE, _t_sne, trustworthiness
 from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
 
 from stk_train.config.schema import ClusterConfig
 from stk_train.evaluation.affinities import compute_affinities
@@ -65,6 +66,7 @@ def test_maps_are_as_good_as_scikit_learns():
     assert (np.abs(ours.mean(axis=0) - theirs.mean(axis=0)) <= theirs.std(axis=0, ddof=1)).all()
 
 
+@threadpool_limits.wrap(limits=1)  # BLAS rounds differently on more threads, and t-SNE amplifies that.
 def test_scores_equal_scikit_learns():
     vectors, labels = blobs(150, spread=11)
     scores, shown = PROTOCOL.score(vectors, 5, labels)
