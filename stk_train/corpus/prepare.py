@@ -11,6 +11,7 @@ import numpy as np
 from datasets import Dataset
 
 from stk_train.config.schema import DataConfig
+from stk_train.console import say
 from stk_train.corpus.equations import remove_equations
 from stk_train.corpus.fields import FIELD_NAMES, check_found_fields, find_column, find_fields, fold, header_names
 from stk_train.corpus.files import read_records
@@ -75,7 +76,8 @@ def load_corpus(config: DataConfig, need_text: bool = True) -> Corpus:
     distinct_of, first_rows = number_distinct([_duplicate_key(text) for text in prepared["text"]])
     labels = np.array([fold(cell) for cell in cells[label]], dtype=object) if label else None
     if labels is not None and len(set(labels) - {""}) < 2:
-        raise UserError(f"data.label: column {label!r} has fewer than two classes. Choose another, or leave it out.")
+        say(f"Column {label!r} has fewer than two classes, so the clusters are not scored against it.")
+        labels = None
     return Corpus(
         source=Dataset.from_dict(cells),
         prepared=Dataset.from_dict(prepared),

@@ -42,7 +42,7 @@ def draw_elbow(path: Path, elbow: Elbow, k: int) -> None:
     if k != elbow.k:
         axes.axvline(k, color="tab:green", label=f"used: k = {k}")
     axes.set(xlabel="number of clusters, k", ylabel="sum of squared distances to the centres")
-    axes.set_title("Elbow curve of KMeans on the untuned embeddings", fontsize=10)
+    axes.set_title("Elbow curve of KMeans on the embeddings, before any training", fontsize=10)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend()
     _save(figure, path)

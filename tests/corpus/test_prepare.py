@@ -35,6 +35,12 @@ def test_data_text_chooses_the_columns(path):
     assert load_corpus(DataConfig(path=path, text="title")).texts == ["Reformer", "Cell"]
 
 
+def test_a_single_class_scores_nothing(tmp_path, capsys):
+    path = write_jsonl(tmp_path / "a.jsonl", [{"text": text, "class": "a"} for text in ("cell", "stack")])
+    assert load_corpus(DataConfig(path=path, label="class")).labels is None
+    assert "fewer than two classes" in capsys.readouterr().out
+
+
 def test_a_label_may_not_be_part_of_the_text(path):
     with pytest.raises(UserError, match="would steer training"):
         load_corpus(DataConfig(path=path, label="keywords"))
