@@ -175,7 +175,9 @@ def test_the_default_model_follows_the_language(tmp_path, records, name):
     assert make_plan(recipe).recipe.model.name == f"google-bert/{name}"
 
 
-def test_bf16_follows_fp32(stk, quick, tmp_path):
+@pytest.mark.parametrize(("model_type", "activation_gb"), [("bert", "auto"), ("bert", 0), ("mpnet", 0)])
+def test_bf16_follows_fp32(stk, quick, tiny, tmp_path, model_type, activation_gb):
+    quick = [*quick, f"model.name={tiny(model_type)}", f"hardware.activation_gb={activation_gb}"]
     stk("train", *quick, "run.dir=fp32")
     asked = {"ACCELERATE_MIXED_PRECISION": "bf16"}
     assert "bf16" in stk("train", *quick, "run.dir=bf16", "hardware.precision=auto", environment=asked)
