@@ -16,7 +16,7 @@ class Value(BaseModel):
 
 class CorpusCounts(Value):
     file: str
-    encoding: str | None = None
+    encoding: str | None
     columns: tuple[str, ...]
     records: int
     empty: int

@@ -12,7 +12,8 @@ _SPACED_COUNT = r"(?<=[A-Za-z]) [2-9](?![A-Za-z0-9]|\.[0-9])(?: (?=[CHNOS](?![a-
 _COUNT = rf"(?:_?[0-9₀-₉]{{1,3}}+(?:\.[0-9]{{1,3}}+)?+|[nmxyzₙₓ](?![a-z])|{_SPACED_COUNT})"
 _ATOM = rf"(?:{_ELEMENT}){_COUNT}{{0,2}}+"
 _FORMULA = rf"(?:{_ATOM}|[(\[](?:{_ATOM}){{1,8}}+[)\]]{_COUNT}?+|[·•][0-9]{{0,2}}+(?=[A-Z])){{1,12}}+"
-_ARROW = r"(?:[→⟶⇒⇌⇋⇄⇆↔⟷⇔←]|<?[-=–—]{1,4}+>|[=＝]{1,6}+)"
+_ARROW_SIGNS = "→⟶⇒⇌⇋⇄⇆↔⟷⇔←"
+_ARROW = rf"(?:[{_ARROW_SIGNS}]|<?[-=–—]{{1,4}}+>|[=＝]{{1,6}}+)"
 # A sign is a charge only where no species follows it: H+ + e-, but not H2+O2.
 _CHARGE = (
     rf"(?:[⁰¹²³⁴-⁹]?[⁺⁻]|\^?[0-9]?[-+−](?= ?[+＋]| ?{_ARROW}|(?![A-Za-z0-9(½>])(?<!\+)|(?! ?[A-Z0-9(½])(?![a-z>])))"
@@ -26,7 +27,7 @@ _EQUATION = re.compile(rf"(?<![A-Za-z0-9]){_SIDE}(?: ?{_ARROW} ?{_SIDE}){{1,4}}(
 _HAS_ARROW = re.compile(_ARROW)
 _HAS_SUM = re.compile(r"[+＋] ?[A-Za-z0-9(½]")
 _HAS_AMOUNT = re.compile(r"(?<![\w.)\]])[0-9]+[A-Z]")
-_HAS_TRUE_ARROW = re.compile(r"[→⟶⇒⇌⇋⇄⇆↔⟷⇔←>]")
+_HAS_TRUE_ARROW = re.compile(f"[{_ARROW_SIGNS}>]")
 
 
 def remove_equations(text: str) -> tuple[str, int]:

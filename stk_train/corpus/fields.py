@@ -27,6 +27,11 @@ def fold_name(name: str) -> str:
     return _QUALIFIER.sub("", fold(name[:200]))
 
 
+def has_text(cell: str) -> bool:
+    """A lone "-" or "." is how exports write an empty cell."""
+    return any(map(str.isalnum, cell))
+
+
 def header_names(requested: Sequence[str], label: str | None) -> frozenset[str]:
     """Folded column names by which a header row can be recognised."""
     usual = [name for names in FIELD_NAMES.values() for name in names]
@@ -68,10 +73,7 @@ def check_found_fields(path: Path, cells: Cells, fields: dict[str, list[str]]) -
 def _find_usual(cells: Cells, names: Sequence[str]) -> list[str]:
     """The first column of a usual name that is not much emptier than another."""
     filled = {
-        column: sum(any(map(str.isalnum, cell)) for cell in cells[column])
-        for name in names
-        for column in cells
-        if fold_name(column) == name
+        column: sum(map(has_text, cells[column])) for name in names for column in cells if fold_name(column) == name
     }
     return [column for column, count in filled.items() if count > max(filled.values()) / 2][:1]
 

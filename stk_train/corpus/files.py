@@ -11,7 +11,7 @@ from typing import Any
 from charset_normalizer import from_bytes
 from python_calamine import CalamineError, CalamineWorkbook
 
-from stk_train.corpus.tables import Record, find_separator, name_cells, rate_header, split_rows
+from stk_train.corpus.tables import HEADER_WITHIN, Record, find_separator, name_cells, rate_header, split_rows
 from stk_train.errors import UserError
 
 MAX_FILE_BYTES = 2 * 1024**3
@@ -85,11 +85,11 @@ def _read_plain_text(text: str, names: frozenset[str]) -> Iterator[Record]:
     """One record a line, unless the file is a table saved under .txt."""
     first = [line.strip() for _, line in islice(_number_lines(text), 300)]
     separator = find_separator(text, names)
-    # A sentence can list a title and an abstract too, so only tabs may have lines above their header.
-    headers = [rate_header(line.split(separator), names) for line in first[: 30 if separator == "\t" else 1]]
-    if all("\t" in line for line in first) or any(
-        known > (separator != "\t") and width > 1 for known, width in headers
-    ):
+    # A sentence can list a title and an abstract too, so any separator but a tab needs two names on the first line.
+    candidates, names_needed = (first[:HEADER_WITHIN], 1) if separator == "\t" else (first[:1], 2)
+    ratings = [rate_header(line.split(separator), names) for line in candidates]
+    has_header = any(known >= names_needed and width > 1 for known, width in ratings)
+    if has_header or all("\t" in line for line in first):
         return _read_table(text, names)
     if len({match[0] for line in first if (match := _TAGGED_LINE.match(line))}) >= 3:
         raise UserError("this is a tagged database export, which is not read. Export it as Excel or CSV.")

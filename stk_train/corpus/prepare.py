@@ -13,7 +13,15 @@ from datasets import Dataset
 from stk_train.config.schema import DataConfig
 from stk_train.console import say
 from stk_train.corpus.equations import remove_equations
-from stk_train.corpus.fields import FIELD_NAMES, check_found_fields, find_column, find_fields, fold, header_names
+from stk_train.corpus.fields import (
+    FIELD_NAMES,
+    check_found_fields,
+    find_column,
+    find_fields,
+    fold,
+    has_text,
+    header_names,
+)
 from stk_train.corpus.files import read_records
 from stk_train.corpus.tables import Record
 from stk_train.errors import UserError
@@ -137,8 +145,7 @@ def _prepare(cells: dict[str, list[str]], fields: dict[str, list[str]], size: in
     for field in FIELD_NAMES:
         rows = zip(*(cells[name] for name in fields[field]), strict=True) if fields[field] else [()] * size
         cleaned = [remove_equations(" ".join(" ".join(row).split())) for row in rows]
-        # A lone "-" or "." is how exports write an empty cell.
-        prepared[field] = [text if any(map(str.isalnum, text)) else "" for text, _ in cleaned]
+        prepared[field] = [text if has_text(text) else "" for text, _ in cleaned]
         equations += sum(count for _, count in cleaned)
     parts = zip(*(prepared[field] for field in _JOIN_ORDER), strict=True)
     return {**prepared, "text": [" ".join(filter(None, row)) for row in parts]}, equations

@@ -15,7 +15,7 @@ Row = list[str]
 
 _SEPARATORS = "\t,;|，"
 # Titles and notes above a header take a few rows at most.
-_HEADER_WITHIN = 30
+HEADER_WITHIN = 30
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 # The default is shorter than a full patent.
@@ -29,7 +29,7 @@ def rate_header(row: Row, names: frozenset[str]) -> tuple[int, int]:
 
 def find_header(rows: Sequence[Row], names: frozenset[str]) -> int:
     """The first row, unless a later one has more known names and what is above it looks like a title."""
-    ratings = [rate_header(row, names) for row in rows[:_HEADER_WITHIN]]
+    ratings = [rate_header(row, names) for row in rows[:HEADER_WITHIN]]
     best = 0
     for index, (known, width) in enumerate(ratings):
         widest = all(width > earlier for _, earlier in ratings[:index])
@@ -41,7 +41,7 @@ def find_header(rows: Sequence[Row], names: frozenset[str]) -> int:
 
 def find_separator(text: str, names: frozenset[str]) -> str:
     """The one that gives the best header. With a single column that is a tab, so commas stay text."""
-    lines = list(islice((line for line in io.StringIO(text, newline=None) if line.strip()), _HEADER_WITHIN))
+    lines = list(islice((line for line in io.StringIO(text, newline=None) if line.strip()), HEADER_WITHIN))
 
     def rate(separator: str) -> tuple[int, int]:
         rows = [next(_read_cells([line], separator)) for line in lines] or [[]]
@@ -55,9 +55,8 @@ def split_rows(text: str, separator: str) -> Iterator[tuple[int, Row]]:
     if separator == "\t":
         lines = [line.rstrip("\n") for line in io.StringIO(text, newline=None)]
         # Most programs write tabs without quoting, and then a quote that opens a cell is only text.
-        if len(tabs := {line.count("\t") for line in lines[1:] if line}) == 1 and min(tabs) >= max(
-            1, lines[0].count("\t")
-        ):
+        tab_counts = {line.count("\t") for line in lines[1:] if line}
+        if len(tab_counts) == 1 and min(tab_counts) >= max(1, lines[0].count("\t")):
             yield from enumerate(([_unquote(cell) for cell in line.split("\t")] for line in lines), 1)
             return
     reader = _read_cells(io.StringIO(text, newline=""), separator, strict=True)
@@ -74,7 +73,7 @@ def name_cells(numbered_rows: Iterable[tuple[int, Row]], names: frozenset[str]) 
     rows = [(line, row) for line, row in numbered_rows if any(cell.strip() for cell in row)]
     if not rows:
         return
-    start = find_header([row for _, row in rows[:_HEADER_WITHIN]], names)
+    start = find_header([row for _, row in rows[:HEADER_WITHIN]], names)
     header = rows[start][1]
     columns = _distinct_names(header)
     for line, row in rows[start + 1 :]:
