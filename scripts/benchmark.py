@@ -3,12 +3,19 @@
 python scripts/benchmark.py train    texts.jsonl [--model M] [--max-length 128] [--batch-size 64] [--steps 8]
 python scripts/benchmark.py embed    texts.jsonl [--model M] [--max-length 128] [--size 1000]
 python scripts/benchmark.py protocol embeddings.npy [--size 4500]        (needs the `bench` extra)
+
+--peers chooses among sentence-transformers' forms:
+  stock     fp32, as its SimCSE example and `encode` come
+  tuned     fused AdamW, and bf16 where that is fast
+  compiled  tuned, under torch.compile
+  trainer   tuned, in SentenceTransformerTrainer (train only)
 """
 
 import argparse
 import multiprocessing
 import random
 import resource
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -19,14 +26,15 @@ from typing import Any
 
 import numpy as np
 import torch
-from sentence_transformers import SentenceTransformer
+from datasets import Dataset
+from sentence_transformers import SentenceTransformer, SentenceTransformerTrainer, SentenceTransformerTrainingArguments
 from sentence_transformers.sentence_transformer.losses import MultipleNegativesRankingLoss
 from sklearn.manifold import TSNE
 from sklearn.preprocessing import normalize
+from transformers import PrinterCallback, TrainerCallback
 
 from stk_train.config.schema import ClusterConfig, DataConfig, HardwareConfig, ModelConfig, TrainConfig
 from stk_train.corpus.prepare import load_corpus
-from stk_train.encoder.coverage import survey_tokens
 from stk_train.encoder.embed import embed
 from stk_train.encoder.forward import Encoder
 from stk_train.encoder.load import load_model
@@ -37,7 +45,6 @@ from stk_train.hardware import start_hardware
 from stk_train.training.loop import Trainer
 from stk_train.training.schedule import Schedule
 
-WARM_UP_STEPS = 2
 THREADS = HardwareConfig().count_threads()
 Options = argparse.Namespace
 
@@ -62,33 +69,76 @@ def load(options: Options, dropout: float | None = None) -> SentenceTransformer:
 def count_forward_flops(model: SentenceTransformer, texts: list[str]) -> float:
     """The linear layers' work on real tokens: padding and attention do not count."""
     weights = sum(one.numel() for name, one in model.named_parameters() if ".layer" in name and one.ndim == 2)
-    return 2.0 * weights * int(model.preprocess(texts)["attention_mask"].sum())
+    rows = model.tokenizer(texts, truncation=True, max_length=model.max_seq_length)["input_ids"]
+    return 2.0 * weights * sum(map(len, rows))
 
 
 def train(options: Options, contender: str) -> Timing:
     texts, model = read_texts(options), load(options, dropout=0.3)
     config = TrainConfig(
-        batch_size=options.batch_size, max_length=options.max_length, max_steps=WARM_UP_STEPS + options.steps
+        batch_size=options.batch_size, max_length=options.max_length, max_steps=options.warm_up + options.steps
     )
     schedule = Schedule(config, len(texts), seed=0)
     batches = [[texts[row] for row in schedule.rows(step + 1)] for step in range(schedule.total_steps)]
-    timed = [text for batch in batches[WARM_UP_STEPS:] for text in batch]
+    timed = [text for batch in batches[options.warm_up :] for text in batch]
     # Two views, and a backward pass of twice the forward's work.
     flops = 6 * count_forward_flops(model, timed)
-    steps: Iterator[Any]
+    tokenizing = 0.0
     if contender == "ours":
         hardware = start_hardware(HardwareConfig())
         encoder = Encoder(model, hardware)
-        encoder.train_only_tokens(survey_tokens(encoder, texts, options.max_length).train_tokens)
-        steps = Trainer(encoder, texts, schedule, hardware).train()
+        rows = encoder.tokenize(texts)
+        # We tokenize once, before training. The timed steps are charged as if no text came twice.
+        tokenizing = measure_seconds(partial(encoder.tokenize, timed))
+        encoder.train_only_tokens(rows)
+        trainer = Trainer(encoder, rows, schedule, hardware)
+        encoder.start_replaying()
+        ends = [time.perf_counter() for _ in trainer.train()]
+    elif contender == "trainer":
+        ends = time_peer_trainer(model, batches)
     else:
-        steps = take_peer_steps(model, batches, tuned=contender == "tuned")
-    ends = [time.perf_counter() for _ in steps]
-    return Timing(ends[-1] - ends[WARM_UP_STEPS - 1], len(timed), flops)
+        ends = [time.perf_counter() for _ in take_peer_steps(model, batches, contender)]
+    return Timing(tokenizing + ends[-1] - ends[options.warm_up - 1], len(timed), flops)
 
 
-def take_peer_steps(model: SentenceTransformer, batches: list[list[str]], tuned: bool) -> Iterator[float]:
+def measure_seconds(work: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def time_peer_trainer(model: SentenceTransformer, batches: list[list[str]]) -> list[float]:
+    ends = []
+
+    class Clock(TrainerCallback):
+        def on_step_end(self, *_: Any, **__: Any) -> None:
+            ends.append(time.perf_counter())
+
+    texts, hardware = [text for batch in batches for text in batch], start_hardware(HardwareConfig())
+    with tempfile.TemporaryDirectory() as folder:
+        arguments = SentenceTransformerTrainingArguments(
+            folder,
+            per_device_train_batch_size=len(batches[0]),
+            max_steps=len(batches),
+            bf16=hardware.accelerator.mixed_precision == "bf16",
+            use_cpu=hardware.on_cpu,
+            optim="adamw_torch_fused",
+            save_strategy="no",
+            report_to="none",
+            disable_tqdm=True,
+        )
+        pairs, loss = Dataset.from_dict({"anchor": texts, "positive": texts}), MultipleNegativesRankingLoss(model)
+        trainer = SentenceTransformerTrainer(model, arguments, pairs, loss=loss, callbacks=[Clock()])
+        trainer.remove_callback(PrinterCallback)
+        trainer.train()
+    return ends
+
+
+def take_peer_steps(model: SentenceTransformer, batches: list[list[str]], form: str) -> Iterator[float]:
     """What sentence-transformers' trainer does in a step, without its bookkeeping."""
+    tuned = form != "stock"
+    if form == "compiled":
+        model[0].auto_model.compile(dynamic=True)
     accelerator = start_hardware(HardwareConfig(precision="auto" if tuned else "fp32")).accelerator
     loss = MultipleNegativesRankingLoss(model.to(accelerator.device).train(), scale=20)
     optimizer = torch.optim.AdamW(model.parameters(), lr=3e-5, weight_decay=0, fused=tuned)
@@ -113,14 +163,13 @@ def embed_texts(options: Options, contender: str) -> Timing:
     flops = count_forward_flops(model, texts)
     run: Callable[[list[str]], Any]
     if contender == "ours":
-        run = partial(embed, Encoder(model, hardware), hardware=hardware)
+        encoder = Encoder(model, hardware)
+        run = lambda texts: embed(encoder, encoder.tokenize(texts), hardware)  # noqa: E731
     else:
-        half = contender == "tuned" and hardware.accelerator.mixed_precision == "bf16"
+        half = contender != "stock" and hardware.accelerator.mixed_precision == "bf16"
         run = model.to(hardware.accelerator.device, torch.bfloat16 if half else torch.float32).encode
     run(texts[:32])
-    start = time.perf_counter()
-    run(texts)
-    return Timing(time.perf_counter() - start, len(texts), flops)
+    return Timing(measure_seconds(partial(run, texts)), len(texts), flops)
 
 
 def run_protocol(options: Options, contender: str) -> Timing:
@@ -165,11 +214,8 @@ def measure_matmul_rate() -> tuple[float, str]:
     size, dtype = 2048 if hardware.on_cpu else 8192, torch.float32
     if hardware.accelerator.mixed_precision == "bf16":
         dtype = torch.bfloat16
-    matrix, seconds = torch.randn(size, size, dtype=dtype, device=hardware.accelerator.device), []
-    for _ in range(10):
-        start = time.perf_counter()
-        (matrix @ matrix)[0, 0].item()
-        seconds.append(time.perf_counter() - start)
+    matrix = torch.randn(size, size, dtype=dtype, device=hardware.accelerator.device)
+    seconds = [measure_seconds(lambda: (matrix @ matrix)[0, 0].item()) for _ in range(10)]
     return 2 * size**3 / min(seconds), hardware.describe()
 
 
@@ -180,30 +226,34 @@ def with_peak_memory(work: Callable[[], Any]) -> tuple[Any, float]:
 
 
 def run_alone(work: Callable[[], Any]) -> tuple[Any, float]:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    # The server imports the libraries once, and runs nothing itself.
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["stk_train.pipeline.tuning"])
+    with ProcessPoolExecutor(1, context) as pool:
         return pool.submit(with_peak_memory, work).result()
 
 
 def main() -> None:
     works = {
-        "train": (train, "texts", ["ours", "tuned", "stock"]),
-        "embed": (embed_texts, "texts", ["ours", "tuned", "stock"]),
-        "protocol": (run_protocol, "runs", ["ours", "scikit-learn", "openTSNE"]),
+        "train": (train, "texts", ["tuned", "stock"]),
+        "embed": (embed_texts, "texts", ["tuned", "stock"]),
+        "protocol": (run_protocol, "runs", ["scikit-learn", "openTSNE"]),
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("work", choices=works)
     parser.add_argument("file", type=Path)
     parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
-    for name, default in {"--max-length": 128, "--batch-size": 64, "--steps": 8, "--size": None}.items():
+    parser.add_argument("--peers", nargs="*")
+    numbers = {"--max-length": 128, "--batch-size": 64, "--steps": 8, "--warm-up": 2, "--size": None}
+    for name, default in numbers.items():
         parser.add_argument(name, type=int, default=default)
     options = parser.parse_args()
 
     (peak_rate, hardware), _ = run_alone(measure_matmul_rate)
     print(f"{hardware}; a large matrix product runs at {peak_rate / 1e9:,.0f} GFLOP/s")
-    print("sentence-transformers runs stock (fp32) and tuned (fused AdamW, and bf16 where that is fast).")
-    work, unit, contenders = works[options.work]
+    work, unit, peers = works[options.work]
     our_seconds = None
-    for contender in contenders:
+    for contender in ["ours", *(peers if options.peers is None else options.peers)]:
         timing, memory = run_alone(partial(work, options, contender))
         our_seconds = our_seconds or timing.seconds
         share = f"{timing.flops / timing.seconds / peak_rate:.0%} of the matmul rate" if timing.flops else timing.note

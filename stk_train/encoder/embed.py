@@ -9,12 +9,12 @@ from stk_train.console import progress
 from stk_train.encoder.forward import Encoder
 from stk_train.hardware import Hardware
 
-_CPU_BLOCK, _GPU_BLOCK = 128, 2048
+_CPU_BLOCK, _GPU_BLOCK = 128, 8192
 
 
 @torch.no_grad()
-def embed(encoder: Encoder, texts: Sequence[str], hardware: Hardware) -> np.ndarray:
-    """One row for each text, in order, on every process."""
+def embed(encoder: Encoder, texts: Sequence[np.ndarray], hardware: Hardware) -> np.ndarray:
+    """One vector for each tokenized text, in order, on every process."""
     encoder.eval()
     accelerator = hardware.accelerator
     size = encoder.model.get_embedding_dimension()

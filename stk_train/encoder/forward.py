@@ -1,57 +1,85 @@
 """The forward pass: texts of similar length run together, in bounded memory."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 from sentence_transformers import SentenceTransformer
 from torch.utils.checkpoint import checkpoint
 
 from stk_train.encoder.dropout import use_bulk_dropout
-from stk_train.encoder.packing import Features, enable_packing, find_first_position, pack
+from stk_train.encoder.layouts import Packed, Padded, Tensors, Tiled
+from stk_train.encoder.precision import keep_activations_in_half
+from stk_train.encoder.replay import Replayer
+from stk_train.encoder.tokens import Tokenizer
 from stk_train.encoder.vocabulary import UsedRows
+from stk_train.errors import UserError
 from stk_train.hardware import Hardware
 
 # (tokens in a group, padding that costs as much as starting another group)
 _CPU_GROUP = (2048, 128)
-_GPU_GROUP = (8192, 2048)
+_GPU_GROUP = (131_072, 8192)
+_MIN_GROUP_TOKENS = 256
+# Other encoders ignore the attention hook or the positions, and would be wrong without any error.
+_FAST_TYPES = {"bert", "roberta", "xlm-roberta"}
+_PROBE = ["A longer text about the storage of Hydrogen", "hydrogen"]
 
 
 class Encoder(torch.nn.Module):
     """Computes what SentenceTransformer.encode computes, with gradients. It takes the given model over."""
 
-    def __init__(self, model: SentenceTransformer, hardware: Hardware) -> None:
+    def __init__(self, model: SentenceTransformer, hardware: Hardware, fast: type[Padded] | None = None) -> None:
+        """`fast` is the layout to try first; by default, the one for this device."""
         super().__init__()
-        self.model = model.to(hardware.accelerator.device)
-        self.prompt: str = model.prompts.get(model.default_prompt_name) or ""
-        self.activation_bytes = hardware.activation_bytes
+        self.device, self.activation_bytes = hardware.accelerator.device, hardware.activation_bytes
+        self.model, self.config = model, model[0].auto_model.config
+        self.tokenize = Tokenizer(model)
+        self.layout = self._choose_layout(fast or (Packed if hardware.on_cpu else Tiled))
+        self.replayer: Replayer | None = None
+        model.to(self.device)
         self.group_tokens, self.group_padding = _CPU_GROUP if hardware.on_cpu else _GPU_GROUP
-        self.packed = hardware.on_cpu and enable_packing(model)
+        # A group that is recomputed is held whole, so it must fit too.
+        fitting = self.activation_bytes / self._estimate_bytes(np.array([model.max_seq_length])) * model.max_seq_length
+        self.group_tokens = int(np.clip(fitting, _MIN_GROUP_TOKENS, self.group_tokens))
         if hardware.on_cpu:
             use_bulk_dropout(model)
+        if type(self.layout) is not Padded and hardware.accelerator.mixed_precision == "bf16":
+            keep_activations_in_half(model[0])
 
-    def train_only_tokens(self, tokens: Collection[int]) -> None:
+    def train_only_tokens(self, rows: Sequence[np.ndarray]) -> None:
         transformer = self.model[0].auto_model
         table = transformer.get_input_embeddings()
         # Some encoders scale their table, or read it from a second place.
         if type(table) is torch.nn.Embedding and hasattr(transformer, "embeddings"):
-            transformer.set_input_embeddings(UsedRows(table, tokens))
+            used = np.flatnonzero(np.bincount(np.concatenate(rows)))
+            transformer.set_input_embeddings(UsedRows(table, [*used, *self.tokenize.head, *self.tokenize.tail]))
 
-    def forward(self, texts: Sequence[str], max_length: int | None = None) -> torch.Tensor:
-        limit = min(max_length or self.model.max_seq_length, self.model.max_seq_length)
-        features = dict(self.model.preprocess(list(texts), prompt=self.prompt or None, max_length=limit))
-        lengths, order = features["attention_mask"].sum(dim=1).sort(descending=True, stable=True)
-        groups = group_by_length(lengths.tolist(), self.group_tokens, None if self.packed else self.group_padding)
+    def start_replaying(self) -> None:
+        """Call it once the trained weights are settled."""
+        # Pooling that leaves out a prompt waits for the device, which cannot be recorded.
+        if self.device.type == "cuda" and isinstance(self.layout, Tiled) and not self.tokenize.prompt:
+            self.replayer = Replayer(self.layout)
+
+    def forward(self, rows: Sequence[np.ndarray]) -> torch.Tensor:
+        framed = self.tokenize.frame(rows)
+        lengths = np.array([len(row) for row in framed])
+        order = np.argsort(-lengths, kind="stable")
+        lengths, framed = lengths[order], [framed[row] for row in order]
+        padding = self.group_padding if type(self.layout) is Padded else None
+        groups = group_by_length(lengths.tolist(), self.group_tokens, padding)
         needed = [self._estimate_bytes(lengths[group]) for group in groups]
         vectors = []
         for index, group in enumerate(groups):
-            inputs = self._select_rows(features, order[group])
+            inputs = self._arrange(self.layout, framed[group], self.device)
             if torch.is_grad_enabled() and sum(needed[index:]) > self.activation_bytes:
                 # Gradient caching: the group is run again, with the same dropout, in the backward pass.
-                vectors.append(checkpoint(self._run, inputs, use_reentrant=False))
+                vectors.append(checkpoint(self.layout.run, inputs, use_reentrant=False))
+            elif self.replayer and torch.is_grad_enabled() and self.training and len(groups) == 1:
+                vectors.append(self.replayer(inputs))
             else:
-                vectors.append(self._run(inputs))
-        return torch.cat(vectors)[order.argsort()]
+                vectors.append(self.layout.run(inputs))
+        return torch.cat(vectors).index_select(0, torch.from_numpy(order.argsort()).to(self.device, non_blocking=True))
 
     def save(self, folder: Path) -> None:
         transformer = self.model[0].auto_model
@@ -61,23 +89,31 @@ class Encoder(torch.nn.Module):
         self.model.save(str(folder), create_model_card=False)
         transformer.set_input_embeddings(table)
 
-    def _select_rows(self, features: Features, rows: torch.Tensor) -> Features:
-        used = features["attention_mask"][rows].any(dim=0)
-        selected = {
-            name: value[rows][:, used].to(self.model.device) if torch.is_tensor(value) else value
-            for name, value in features.items()
-        }
-        return pack(selected, find_first_position(self.model[0].auto_model)) if self.packed else selected
+    @torch.no_grad()
+    def _choose_layout(self, fast: type[Padded]) -> Padded:
+        """The first layout that gives the stock model's vectors."""
+        model, transformer = self.model.eval(), self.model[0].auto_model
+        features = dict(model.preprocess(_PROBE, prompt=self.tokenize.prompt))
+        constants = {name: value for name, value in features.items() if not torch.is_tensor(value)}
+        expected, stock_attention = model(features)["sentence_embedding"], self.config._attn_implementation
+        rows = self.tokenize.frame(self.tokenize(_PROBE))
+        suits = self.config.model_type in _FAST_TYPES and not getattr(self.config, "is_decoder", False)
+        for kind in (fast, Padded) if suits else (Padded,):
+            layout = kind(model, constants)
+            transformer.set_attn_implementation(layout.attention or stock_attention)
+            actual = layout.run(self._arrange(layout, rows, model.device))
+            if actual.shape == expected.shape and torch.allclose(actual, expected, atol=1e-4):
+                return layout
+        raise UserError("This model needs more input than its tokens. Set model.name to an encoder such as BERT.")
 
-    def _run(self, inputs: Features) -> torch.Tensor:
-        # The model adds its outputs to the dictionary that it is given.
-        return self.model(dict(inputs))["sentence_embedding"].float()
+    @staticmethod
+    def _arrange(layout: Padded, rows: Sequence[np.ndarray], device: torch.device) -> Tensors:
+        return {name: torch.from_numpy(one).to(device, non_blocking=True) for name, one in layout.arrange(rows).items()}
 
-    def _estimate_bytes(self, lengths: torch.Tensor) -> int:
+    def _estimate_bytes(self, lengths: np.ndarray) -> int:
         """What a group's activations take in fp32."""
-        config = self.model[0].config
-        per_layer = lengths * (20 * config.hidden_size + 3 * config.num_attention_heads * lengths)
-        return 4 * config.num_hidden_layers * int(per_layer.sum())
+        per_layer = lengths * (20 * self.config.hidden_size + 3 * self.config.num_attention_heads * lengths)
+        return 4 * self.config.num_hidden_layers * int(per_layer.sum())
 
 
 def group_by_length(descending_lengths: Sequence[int], max_tokens: int, max_padding: int | None) -> list[slice]:

@@ -6,7 +6,7 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Pooling, Transformer
 
 from stk_train.config.schema import ModelConfig
-from stk_train.encoder.packing import find_first_position
+from stk_train.encoder.layouts import find_first_position
 from stk_train.errors import UserError
 
 # Modules copy their rate when they are built, so it goes into the config. A config ignores the keys it lacks.

@@ -15,7 +15,7 @@ class UsedRows(torch.nn.Module):
         super().__init__()
         # In a tuple, the table stays out of the parameters and the saved training state.
         self._table = (table.requires_grad_(False),)
-        self.tokens = torch.tensor(sorted(set(tokens) - {table.padding_idx}), device=table.weight.device)
+        self.tokens = torch.tensor(sorted(set(map(int, tokens)) - {table.padding_idx}), device=table.weight.device)
         self.weight = torch.nn.Parameter(table.weight[self.tokens])
         self.slots = torch.full((table.num_embeddings,), -1, device=table.weight.device)
         self.slots[self.tokens] = torch.arange(len(self.tokens), device=table.weight.device)

@@ -13,7 +13,7 @@ import torch
 
 from stk_train.console import progress, say
 from stk_train.corpus.language import detect_language
-from stk_train.encoder.coverage import survey_tokens
+from stk_train.encoder.coverage import find_distinct, measure_coverage
 from stk_train.encoder.embed import embed
 from stk_train.encoder.forward import Encoder
 from stk_train.encoder.load import load_model
@@ -55,20 +55,24 @@ class ModelRun:
     def __init__(self, plan: Plan, hardware: Hardware) -> None:
         """Makes every check that needs the model, before anything is written."""
         self.plan, self.folder, self.hardware, self.history = plan, plan.folder, hardware, History()
-        recipe, texts = plan.recipe, plan.corpus.texts
+        recipe = plan.recipe
         # Weights that a checkpoint lacks are drawn at random.
         torch.manual_seed(recipe.seed)
         self.encoder = Encoder(load_model(recipe.model, recipe.train.dropout if plan.trains else None), hardware)
-        survey = survey_tokens(self.encoder, texts, recipe.train.max_length)
-        self.coverage, train_rows = survey.coverage, survey.train_rows
+        self.texts = self.encoder.tokenize(plan.corpus.texts)
+        self.coverage = measure_coverage(self.encoder.tokenize, self.texts, recipe.train.max_length)
         _check_readable(plan, self.coverage)
         say(describe_coverage(self.coverage, plan.trains))
         if plan.trains:
-            if alike := len(texts) - len(train_rows):
+            room = self.encoder.tokenize.find_room(recipe.train.max_length)
+            cut = [text[:room] for text in self.texts]
+            trained = [cut[row] for row in find_distinct(cut)]
+            if alike := len(cut) - len(trained):
                 say(f"Left out of training, because they repeat another text once cut: {alike:,}.")
-            self.encoder.train_only_tokens(survey.train_tokens)
-            schedule = Schedule(recipe.train, len(train_rows), recipe.seed)
-            self.trainer = Trainer(self.encoder, [texts[row] for row in train_rows], schedule, hardware)
+            self.encoder.train_only_tokens(trained)
+            schedule = Schedule(recipe.train, len(trained), recipe.seed)
+            self.trainer = Trainer(self.encoder, trained, schedule, hardware)
+            self.encoder.start_replaying()
             say(f"Training: {schedule.total_steps:,} steps of {schedule.batch_size} texts.")
             self._resume()
         self.saved_at = time.monotonic()
@@ -78,7 +82,7 @@ class ModelRun:
         say(f"Run folder: {self.folder.root}")
 
     def export_and_embed(self) -> np.ndarray:
-        vectors = embed(self.encoder, self.plan.corpus.texts, self.hardware)
+        vectors = embed(self.encoder, self.texts, self.hardware)
         _check_untuned(vectors[draw_scoring_sample(self.plan)])
         self.hardware.on_main(self._export_untuned)
         return vectors
@@ -109,7 +113,7 @@ class ModelRun:
                     self._score(done.step)
 
     def _score(self, step: int) -> None:
-        texts = [self.plan.corpus.texts[row] for row in draw_scoring_sample(self.plan)]
+        texts = [self.texts[row] for row in draw_scoring_sample(self.plan)]
         vectors = embed(self.encoder, texts, self.hardware)
         self.history = self.hardware.on_main(partial(self._record_checkpoint, step, vectors))
 
@@ -178,7 +182,7 @@ class ModelRun:
 
     def _embed_corpus(self, winner: int) -> np.ndarray:
         """With the exported model, so that the vectors are the ones its users will get."""
-        texts, sample = self.plan.corpus.texts, draw_scoring_sample(self.plan)
+        texts, sample = self.texts, draw_scoring_sample(self.plan)
         scored = np.load(self.folder.candidate(winner) / "sample.npy")
         vectors = np.empty((len(texts), scored.shape[1]), dtype=np.float32)
         vectors[sample] = scored

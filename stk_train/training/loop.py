@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 
 from stk_train.errors import UserError
@@ -23,8 +24,10 @@ class Progress:
 
 
 class Trainer:
-    def __init__(self, encoder: torch.nn.Module, texts: Sequence[str], schedule: Schedule, hardware: Hardware) -> None:
-        """`encoder(texts, max_length)` gives one vector for each text."""
+    def __init__(
+        self, encoder: torch.nn.Module, texts: Sequence[np.ndarray], schedule: Schedule, hardware: Hardware
+    ) -> None:
+        """The texts are tokenized, and `encoder(texts)` gives one vector for each text."""
         self.encoder, self.texts, self.schedule, self.hardware = encoder, texts, schedule, hardware
         accelerator = hardware.accelerator
         if schedule.batch_size < max(2, accelerator.num_processes):
@@ -33,8 +36,8 @@ class Trainer:
                 "Raise train.batch_size, or train.max_length if the texts all begin alike."
             )
         self._probe_encoder()
-        trained = [weight for weight in encoder.parameters() if weight.requires_grad]
-        optimizer = torch.optim.AdamW(trained, weight_decay=0.0, fused=True)
+        self.trained = [weight for weight in encoder.parameters() if weight.requires_grad]
+        optimizer = torch.optim.AdamW(self.trained, weight_decay=0.0, fused=True)
         self.prepared, self.optimizer = accelerator.prepare(encoder, optimizer)
 
     def train(self, after_step: int = 0) -> Iterator[Progress]:
@@ -57,15 +60,16 @@ class Trainer:
         accelerator, config = self.hardware.accelerator, self.schedule.config
         torch.manual_seed(self.schedule.dropout_seed(step, accelerator.process_index))
         # Embedding switches dropout off, and without it the two views are the same.
-        self.prepared.train()
+        if not self.encoder.training:
+            self.prepared.train()
         rows = self.schedule.rows(step)
         mine = [self.texts[row] for row in rows[self.hardware.share]]
-        views = torch.stack(self.prepared(mine + mine, config.max_length).chunk(2), dim=1)
+        views = torch.stack(self.prepared(mine + mine).chunk(2), dim=1)
         anchors, positives = self.hardware.gather(views, len(rows)).unbind(dim=1)
         loss = info_nce(anchors, positives, config.temperature)
         # Each process holds the gradient through its own rows. Their sum is exact, but the processes take a mean.
         accelerator.backward(loss * accelerator.num_processes)
-        norm = accelerator.clip_grad_norm_(self.encoder.parameters(), _MAX_GRADIENT_NORM)
+        norm = accelerator.clip_grad_norm_(self.trained, _MAX_GRADIENT_NORM)
         learning_rate = self.schedule.learning_rate(step)
         self.optimizer.param_groups[0]["lr"] = learning_rate
         self.optimizer.step()
@@ -75,7 +79,7 @@ class Trainer:
     def _probe_encoder(self) -> None:
         """Checks that dropout works, and freezes the weights that the vectors do not depend on."""
         self.encoder.train()
-        views = self.encoder([self.texts[0]] * 2, self.schedule.config.max_length)
+        views = self.encoder([self.texts[0]] * 2)
         if self.schedule.config.dropout > 0 and torch.allclose(views[0], views[1]):
             raise UserError("This encoder has no dropout, so SimCSE's two views are the same. Set another model.name.")
         views.sum().backward()

@@ -11,11 +11,14 @@ from tokenizers.pre_tokenizers import ByteLevel
 from transformers import RobertaTokenizer
 
 from stk_train.config.schema import ModelConfig
-from stk_train.encoder.coverage import survey_tokens
+from stk_train.encoder.coverage import measure_coverage
 from stk_train.encoder.dropout import drop
 from stk_train.encoder.embed import embed
 from stk_train.encoder.forward import Encoder, group_by_length
+from stk_train.encoder.layouts import Packed, Padded, Tiled
 from stk_train.encoder.load import load_model
+from stk_train.encoder.precision import keep_activations_in_half
+from stk_train.encoder.tokens import Tokenizer
 from tests.support.texts import make_texts
 
 PACKED = ["bert", "roberta", "xlm-roberta"]
@@ -23,10 +26,14 @@ STOCK = ["distilbert", "mpnet", "modernbert"]
 TEXTS = [*make_texts(20), "hydrogen", "steam " * 200]
 
 
-def load(folder, hardware, dropout=None, **settings):
-    encoder = Encoder(load_model(ModelConfig(name=str(folder), **settings), dropout), hardware)
+def load(folder, hardware, dropout=None, layout=None, **settings):
+    encoder = Encoder(load_model(ModelConfig(name=str(folder), **settings), dropout), hardware, layout)
     encoder.group_tokens = 100
     return encoder
+
+
+def encode(encoder, hardware):
+    return embed(encoder, encoder.tokenize(TEXTS), hardware)
 
 
 def gradients(model, vectors):
@@ -34,29 +41,48 @@ def gradients(model, vectors):
     return {name: weight.grad for name, weight in model.named_parameters() if weight.grad is not None}
 
 
+@pytest.mark.parametrize("layout", [Packed, Tiled])
 @pytest.mark.parametrize("model_type", PACKED + STOCK)
-def test_vectors_and_gradients_equal_the_stock_models(tiny, hardware, model_type):
-    encoder = load(tiny(model_type), hardware, dropout=0).train()
+def test_vectors_and_gradients_equal_the_stock_models(tiny, hardware, model_type, layout):
+    encoder = load(tiny(model_type), hardware, dropout=0, layout=layout).train()
     stock = SentenceTransformer(str(tiny(model_type)), device="cpu").eval()
-    assert encoder.packed == (model_type in PACKED)
-    ours, theirs = encoder(TEXTS), stock(stock.preprocess(TEXTS))["sentence_embedding"]
+    assert type(encoder.layout) is (layout if model_type in PACKED else Padded)
+    ours, theirs = encoder(encoder.tokenize(TEXTS)), stock(stock.preprocess(TEXTS))["sentence_embedding"]
     torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=1e-4)
     torch.testing.assert_close(gradients(encoder.model, ours), gradients(stock, theirs), atol=2e-4, rtol=1e-3)
 
 
+@pytest.mark.parametrize("layout", [Packed, Tiled])
+def test_bf16_activations_keep_the_vectors_and_gradients(tiny, hardware, layout):
+    exact, half = (load(tiny("bert"), hardware, dropout=0, layout=layout).train() for _ in range(2))
+    keep_activations_in_half(half.model[0])
+    types = []
+    half.model[0].auto_model.encoder.layer[0].register_forward_hook(lambda *seen: types.append(seen[-1].dtype))
+    with torch.autocast("cpu", torch.bfloat16):
+        ours = half(half.tokenize(TEXTS))
+    theirs = exact(exact.tokenize(TEXTS))
+    assert set(types) == {torch.bfloat16}
+    assert torch.cosine_similarity(ours, theirs).min() > 0.9999
+    flat = [torch.cat([one.ravel() for one in gradients(*pair).values()]) for pair in ((half, ours), (exact, theirs))]
+    assert torch.cosine_similarity(*flat, dim=0) > 0.999
+
+
+@pytest.mark.parametrize("layout", [Packed, Tiled])
 @pytest.mark.parametrize("pooling", ["cls", "mean", "max"])
-def test_a_sentence_encoder_keeps_its_own_modules_and_prompt(tiny, hardware, tmp_path, pooling):
+def test_a_sentence_encoder_keeps_its_own_modules_and_prompt(tiny, hardware, tmp_path, pooling, layout):
     modules = [Transformer(str(tiny("bert"))), Pooling(32, pooling, include_prompt=False), Dense(32, 8), Normalize()]
     stock = SentenceTransformer(modules=modules, prompts={"p": "a method for "}, default_prompt_name="p", device="cpu")
     stock.save(str(tmp_path), create_model_card=False)
-    np.testing.assert_allclose(embed(load(tmp_path, hardware), TEXTS, hardware), stock.encode(TEXTS), atol=1e-5)
+    encoder = load(tmp_path, hardware, layout=layout)
+    assert type(encoder.layout) is layout
+    np.testing.assert_allclose(encode(encoder, hardware), stock.encode(TEXTS), atol=1e-5)
 
 
 def test_pooling_and_length_can_be_set(tiny, hardware):
     encoder = load(tiny("roberta"), hardware, pooling="cls", max_length=500)
     tokens = SentenceTransformer(str(tiny("roberta")), device="cpu").encode(TEXTS, output_value="token_embeddings")
     assert encoder.model.max_seq_length == 64
-    np.testing.assert_allclose(embed(encoder, TEXTS, hardware), torch.stack([one[0] for one in tokens]), atol=1e-5)
+    np.testing.assert_allclose(encode(encoder, hardware), torch.stack([one[0] for one in tokens]), atol=1e-5)
 
 
 @pytest.mark.parametrize("model_type", ["bert", "mpnet"])
@@ -66,7 +92,7 @@ def test_gradient_caching_gives_the_same_gradient_in_less_memory(tiny, hardware,
         torch.manual_seed(0)
         kept = []
         with torch.autograd.graph.saved_tensors_hooks(lambda one: kept.append(one.nbytes) or one, lambda one: one):
-            vectors = encoder(TEXTS)
+            vectors = encoder(encoder.tokenize(TEXTS))
         return gradients(encoder, vectors), sum(kept)
 
     (plain, plain_bytes), (partly, partly_bytes), (cached, cached_bytes) = run(1e9), run(1.5e6), run(0)
@@ -80,14 +106,15 @@ def test_gradient_caching_gives_the_same_gradient_in_less_memory(tiny, hardware,
 def test_training_only_used_rows_saves_the_same_model(tiny, hardware, tmp_path, model_type):
     def train(folder, compact):
         encoder = load(tiny(model_type), hardware, dropout=0)
+        rows = [row[:10] for row in encoder.tokenize(TEXTS[:3])]
         if compact:
-            encoder.train_only_tokens(survey_tokens(encoder, TEXTS[:3], 12).train_tokens)
+            encoder.train_only_tokens(rows)
         optimizer = torch.optim.SGD(encoder.parameters(), lr=0.01)
-        gradients(encoder, encoder(TEXTS[:3], 12))
+        gradients(encoder, encoder(rows))
         optimizer.step()
         encoder.save(folder)
         saved = SentenceTransformer(str(folder), device="cpu")
-        np.testing.assert_allclose(saved.encode(TEXTS), embed(encoder, TEXTS, hardware), atol=1e-5)
+        np.testing.assert_allclose(saved.encode(TEXTS), encode(encoder, hardware), atol=1e-5)
         return saved.state_dict(), sum(weight.numel() for weight in encoder.parameters())
 
     (whole, whole_size), (compact, compact_size) = train(tmp_path / "a", False), train(tmp_path / "b", True)
@@ -100,8 +127,9 @@ def test_a_byte_level_vocabulary_cannot_read_what_it_breaks_into_fragments(tiny,
     tokens = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *ByteLevel.alphabet()]
     vocabulary = {token: index for index, token in enumerate(tokens)}
     encoder.model[0].processor = RobertaTokenizer(vocab=vocabulary, merges=[], model_max_length=64)
-    assert survey_tokens(encoder, ["a fuel cell"], 32).coverage.unknown_share == 0
-    assert survey_tokens(encoder, ["燃料电池"], 32).coverage.unknown_share == 1
+    tokenize = Tokenizer(encoder.model)
+    assert measure_coverage(tokenize, tokenize(["a fuel cell"]), 32).unknown_share == 0
+    assert measure_coverage(tokenize, tokenize(["燃料电池"]), 32).unknown_share == 1
 
 
 def test_dropout_has_its_rate_and_independent_masks():
@@ -125,7 +153,7 @@ def test_the_views_vary_as_much_as_the_stock_models(tiny, hardware):
     torch.manual_seed(0)
     with torch.no_grad():
         expected = stock(stock.preprocess(texts))["sentence_embedding"].var(dim=0).sum()
-        assert ours(texts).var(dim=0).sum() / expected == pytest.approx(1, abs=0.1)
+        assert ours(ours.tokenize(texts)).var(dim=0).sum() / expected == pytest.approx(1, abs=0.1)
 
 
 @given(st.lists(st.integers(1, 60), min_size=1, max_size=50))

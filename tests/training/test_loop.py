@@ -19,7 +19,7 @@ TEXTS = make_texts(32)
 def make_trainer(folder, hardware, **settings):
     config = TrainConfig(batch_size=16, **settings)
     encoder = Encoder(load_model(ModelConfig(name=str(folder)), config.dropout), hardware)
-    return Trainer(encoder, TEXTS, Schedule(config, len(TEXTS), seed=0), hardware)
+    return Trainer(encoder, encoder.tokenize(TEXTS), Schedule(config, len(TEXTS), seed=0), hardware)
 
 
 def test_the_loss_equals_sentence_transformers(tiny):

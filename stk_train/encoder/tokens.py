@@ -1,0 +1,55 @@
+"""Texts become rows of token numbers, once. Training then crops and masks the numbers."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+import numpy as np
+from sentence_transformers import SentenceTransformer
+
+_BLOCK = 4096
+# No token is this long, and a book in one cell would take seconds to tokenize.
+_CHARACTERS_PER_TOKEN = 50
+_PLAIN_LISTS = {
+    "common": {"return_tensors": None},
+    "text": {"padding": False, "return_attention_mask": False, "return_token_type_ids": False},
+}
+
+
+class Tokenizer:
+    """A row holds a text's own tokens. The frame, which is the special tokens and any prompt, is added last."""
+
+    def __init__(self, model: SentenceTransformer) -> None:
+        self.model = model
+        self.prompt: str | None = model.prompts.get(model.default_prompt_name) or None
+        one, other = self._encode(["the", "of of"], None)
+        # Where the model knows neither word, the two agree further than the frame goes.
+        shared = {*self._encode([""], None)[0]} - {model.tokenizer.unk_token_id}
+        self.head = _find_common_start(one, other, shared)
+        self.tail = _find_common_start(one[len(self.head) :][::-1], other[::-1], shared)[::-1]
+
+    def __call__(self, texts: Sequence[str]) -> list[np.ndarray]:
+        """A text that the model cuts keeps one token too many, by which it can be counted."""
+        limit, rows = self.model.max_seq_length + 1, []
+        for start in range(0, len(texts), _BLOCK):
+            block = [text[: _CHARACTERS_PER_TOKEN * limit] for text in texts[start : start + _BLOCK]]
+            for ids in self._encode(block, limit):
+                rows.append(np.array(ids[len(self.head) : len(ids) - len(self.tail)], dtype=np.int32))
+        return rows
+
+    def find_room(self, max_length: int | None = None) -> int:
+        """How many of a text's own tokens fit beside the frame."""
+        limit = min(max_length or self.model.max_seq_length, self.model.max_seq_length)
+        return max(1, limit - len(self.head) - len(self.tail))
+
+    def frame(self, rows: Sequence[np.ndarray]) -> list[np.ndarray]:
+        room = self.find_room()
+        return [np.concatenate([self.head, row[:room], self.tail]) for row in rows]
+
+    def _encode(self, texts: list[str], limit: int | None) -> list[list[int]]:
+        features = self.model.preprocess(texts, prompt=self.prompt, max_length=limit, processing_kwargs=_PLAIN_LISTS)
+        return features["input_ids"]
+
+
+def _find_common_start(one: list[int], other: list[int], allowed: set[int]) -> np.ndarray:
+    pairs = takewhile(lambda pair: pair[0] == pair[1] and pair[0] in allowed, zip(one, other, strict=False))
+    return np.array([token for token, _ in pairs], dtype=np.int64)
