@@ -4,14 +4,16 @@ import io
 import sys
 from pathlib import Path
 
-from stk_train.config.loader import list_recipes, load_recipe, parse_arguments
-from stk_train.config.schema import describe_keys
+from stk_train.config.fetch import KEY_VARIABLE, FetchConfig
+from stk_train.config.loader import list_recipes, load_fetch, load_recipe, parse_arguments
+from stk_train.config.schema import Recipe, Section, describe_keys
 from stk_train.errors import UserError
 
 _COMMANDS = {
-    "train": "recipe=NAME [data.path=FILE] ...            train, select, cluster and report",
-    "evaluate": "model.name=MODEL data.path=FILE ...      score and cluster with no training",
-    "prepare": "data.path=FILE out=FILE.jsonl             write what was read, with no model",
+    "train": "recipe=NAME [data.path=PATH] ...            train, select, cluster and report",
+    "evaluate": "model.name=MODEL data.path=PATH ...      score and cluster with no training",
+    "prepare": "data.path=PATH out=FILE.jsonl             write what was read, with no model",
+    "fetch": "query=WORDS [out=FILE.jsonl] ...            build a corpus from OpenAlex",
 }
 
 
@@ -43,6 +45,13 @@ def train_main() -> None:
 def _run_command(command: str, values: dict[str, str]) -> None:
     if command not in _COMMANDS:
         raise UserError(f"Unknown command {command!r}. Use one of: {', '.join(_COMMANDS)}.")
+    if command == "fetch":
+        config = load_fetch(values)
+
+        from stk_train.fetch.download import fetch_corpus
+
+        fetch_corpus(config)
+        return
     name = values.pop("recipe", None)
     out = values.pop("out", "") if command == "prepare" else ""
     if command == "evaluate":
@@ -69,6 +78,12 @@ def _compose_help() -> str:
             "\n`accelerate launch train.py key=value ...` is `stk train` under accelerate's launcher.",
             f"Recipes: {', '.join(list_recipes())}, or a YAML file. Keys on the command line override it.\n",
             "Keys, with the defaults that hold where a recipe is silent:",
-            *(f"  {key:<25}{description}" for key, description in describe_keys().items()),
+            *_list_keys(Recipe),
+            f"\nKeys of `stk fetch`, which reads an optional API key from {KEY_VARIABLE}:",
+            *_list_keys(FetchConfig),
         ]
     )
+
+
+def _list_keys(section: type[Section]) -> list[str]:
+    return [f"  {key:<25}{description}" for key, description in describe_keys(section).items()]

@@ -14,6 +14,19 @@ class Value(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+class FileCounts(Value):
+    """Of one file, or of one sheet or split."""
+
+    file: str
+    format: str
+    encoding: str | None
+    columns: tuple[str, ...]
+    records: int
+    empty: int
+    duplicates: int
+    titles_only: int
+
+
 class CorpusCounts(Value):
     file: str
     encoding: str | None
@@ -23,6 +36,12 @@ class CorpusCounts(Value):
     duplicates: int
     distinct: int
     equations: int
+    titles_only: int = 0
+    """Records that have text, but no abstract."""
+    distinct_abstracts: int = 0
+    files: tuple[FileCounts, ...] = ()
+    skipped: tuple[str, ...] = ()
+    """Each file or sheet that was left out, with the reason."""
 
 
 class Coverage(Value):

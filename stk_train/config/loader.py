@@ -2,13 +2,16 @@
 
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
 from pydantic import ValidationError
 
-from stk_train.config.schema import Recipe, describe_keys, flatten
+from stk_train.config.fetch import KEY_VARIABLE, FetchConfig
+from stk_train.config.schema import Recipe, Section, describe_keys, flatten
 from stk_train.errors import UserError
+
+_Settings = TypeVar("_Settings", bound=Section)
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel has the recipes inside the package; a checkout has them beside it.
@@ -31,29 +34,43 @@ def parse_arguments(arguments: list[str]) -> dict[str, str]:
 
 
 def load_recipe(name: str | None, overrides: dict[str, str]) -> Recipe:
-    values = _read_recipe_file(name) if name else {}
-    values.update({key: None if value == "null" else value for key, value in overrides.items()})
-    known = describe_keys()
+    return _check_settings(Recipe, (_read_recipe_file(name) if name else {}) | _read_nulls(overrides), "recipe")
+
+
+def load_fetch(arguments: dict[str, str]) -> FetchConfig:
+    if any("key" in name.lower() for name in arguments):
+        raise UserError(f"Put the key in the variable {KEY_VARIABLE}, which keeps it out of logs and process lists.")
+    values = _read_nulls(arguments)
+    return _check_settings(FetchConfig, values | {"query": values.get("query") or ""})
+
+
+def dump_recipe(recipe: Recipe) -> str:
+    return yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+
+
+def _read_nulls(arguments: dict[str, str]) -> dict[str, Any]:
+    return {key: None if value == "null" else value for key, value in arguments.items()}
+
+
+def _check_settings(schema: type[_Settings], values: dict[str, Any], *other_keys: str) -> _Settings:
+    known = describe_keys(schema)
+    if unknown := [key for key in values if key not in known]:
+        raise UserError(f"Unknown key {unknown[0]!r}. {_suggest_key(unknown[0], [*known, *other_keys])}")
     tree: dict[str, Any] = {}
     for key, value in values.items():
-        if key not in known:
-            raise UserError(f"Unknown key {key!r}. {_suggest_key(key, [*known, 'recipe'])}")
         if value == "":
-            raise UserError(f"{key} has no value. Give it one, or write {key}=null for its default.")
+            default = "" if known[key].endswith("[required]") else f", or write {key}=null for its default"
+            raise UserError(f"{key} has no value. Give it one{default}.\n  {key}: {known[key]}")
         if value is not None:
             section, _, field = key.rpartition(".")
             (tree.setdefault(section, {}) if section else tree)[field] = value
     try:
-        return Recipe.model_validate(tree)
+        return schema.model_validate(tree)
     except ValidationError as error:
         key = next(key for key in known if f"{'.'.join(map(str, error.errors()[0]['loc']))}.".startswith(f"{key}."))
         raise UserError(
             f"{key}={values[key]} is not valid. {error.errors()[0]['msg']}.\n  {key}: {known[key]}"
         ) from None
-
-
-def dump_recipe(recipe: Recipe) -> str:
-    return yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
 
 
 def _read_recipe_file(name: str) -> dict[str, Any]:

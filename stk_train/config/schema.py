@@ -15,10 +15,13 @@ class Section(BaseModel):
 
 
 class DataConfig(Section):
-    path: AbsolutePath | None = Field(None, description="JSONL, CSV, TSV, Excel or plain text; none: the sample")
+    path: AbsolutePath | None = Field(None, description="a file, folder, pattern or zip; none: the sample")
+    dataset: str | None = Field(None, description="a dataset on the Hub, as ORG/NAME, in place of data.path")
+    subset: str | None = Field(None, description="which of the dataset's configurations; none: its default")
+    split: str | None = Field(None, description="which of the dataset's splits; none: all")
     text: tuple[str, ...] = Field((), description="columns to join, such as name,claims; none: found by name")
     label: str | None = Field(None, description="column of known classes; used for scoring only")
-    encoding: str | None = Field(None, description="the file's encoding, such as gbk; none: recognised")
+    encoding: str | None = Field(None, description="the files' encoding, such as gbk; none: recognised")
     embeddings: AbsolutePath | None = Field(None, description="a .npy file to score in place of a model (evaluate)")
 
     @field_validator("text", mode="before")
@@ -27,6 +30,10 @@ class DataConfig(Section):
         if isinstance(value, str):
             return [name.strip(" '\"") for name in value.strip("[]").split(",") if name.strip()]
         return value
+
+    @property
+    def is_given(self) -> bool:
+        return bool(self.path or self.dataset)
 
 
 class ModelConfig(Section):
@@ -107,7 +114,8 @@ class Recipe(Section):
 
     def defining_settings(self) -> dict[str, Any]:
         """What makes this run the same run wherever it is resumed. Files count by their content, not their path."""
-        incidental = ("name", "run.", "hardware.", "wandb.", "data.path", "data.embeddings", "data.encoding")
+        origin = ("data.path", "data.dataset", "data.subset", "data.split", "data.embeddings", "data.encoding")
+        incidental = ("name", "run.", "hardware.", "wandb.", *origin)
         settings = flatten(self.model_dump(mode="json"))
         return {key: value for key, value in settings.items() if not key.startswith(incidental)}
 
@@ -125,6 +133,6 @@ def describe_keys(section: type[Section] = Recipe, prefix: str = "") -> dict[str
         if isinstance(field.default, Section):
             described.update(describe_keys(type(field.default), f"{name}."))
         else:
-            default = "none" if field.default in (None, ()) else field.default
+            default = "none" if field.default in (None, ()) else "required" if field.is_required() else field.default
             described[prefix + name] = f"{field.description} [{default}]"
     return described

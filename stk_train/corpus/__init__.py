@@ -1,1 +1,1 @@
-"""Files become a Corpus."""
+"""Files, folders and datasets become a Corpus."""

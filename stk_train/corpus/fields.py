@@ -1,82 +1,135 @@
-"""Which columns hold the text."""
+"""Which columns of a table hold each field."""
 
 import re
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
 
+from stk_train.corpus.cleaning import has_text, join_text
+from stk_train.corpus.language import Language, find_main_language
+from stk_train.corpus.names import TAGS, TEXT_FIELDS, WORDS, fold, fold_name, is_tagged
+from stk_train.corpus.records import Cells, Table
 from stk_train.errors import UserError
 
-Cells = Mapping[str, Sequence[str]]
+Fields = dict[str, list[list[str]]]
+"""For each field, the parts that are joined. Of a part's columns, a record takes the first that it fills."""
 
-# Each field's usual names, the most telling first.
-FIELD_NAMES = {
-    "title": ("title", "article title", "document title", "ti", "标题", "题名", "篇名", "题目", "发明名称", "专利名称"),
-    "abstract": ("abstract", "abstract note", "ab", "摘要", "text", "文本", "content", "正文", "内容", "summary"),
-    "keywords": ("keywords", "keyword", "key words", "author keywords", "关键词", "关键字"),
-}
-_QUALIFIER = re.compile(r" ?[(（].*[)）]$")
 _ABSTRACT_LENGTH = 150
+# Long in any export, and never the abstract.
+_NOT_PROSE = re.compile(
+    "author|inventor|affiliation|address|referenc|cite|citation|fund|link|url|famil|orcid|researcher|mesh|ipc|cpc"
+    "|作者|发明人|机构|单位|地址|引|基金|链接|网址|同族|法律状态"
+)
 
 
-def fold(name: str) -> str:
-    return " ".join(name.replace("_", " ").split()).casefold()
+class Columns:
+    """A table's columns, sorted by the field that each could be."""
+
+    def __init__(self, table: Table) -> None:
+        self.table, self.cells, self.tagged = table, table.cells, is_tagged(table.cells)
+        folded = {column: fold_name(column) for column in self.cells if not self._is_misleading(column)}
+        self.candidates = {}
+        for field, words in WORDS.items():
+            names = dict.fromkeys([*TAGS[field], *words] if self.tagged else words)
+            self.candidates[field] = [column for name in names for column in folded if folded[column] == name]
+        text_columns = [column for field in TEXT_FIELDS for column in self.candidates[field]]
+        self.filled = {column: list(map(has_text, self.cells[column])) for column in text_columns}
+
+    @cached_property
+    def languages(self) -> dict[str, Language]:
+        return {column: find_main_language(self.cells[column]) for column in self.filled}
+
+    def count_languages(self) -> dict[Language, int]:
+        """How many records can be read in each language that the table offers."""
+        counts: dict[Language, int] = {}
+        for column in self._find_full("abstract") or self._find_full("title"):
+            counts.setdefault(self.languages[column], sum(self.filled[column]))
+        return counts
+
+    def find_fields(self, requested: Sequence[str], language: Language | None) -> Fields:
+        offered = list(self.count_languages())
+        language = offered[0] if offered and language not in offered else language
+        fields: Fields = {field: [] for field in TEXT_FIELDS}
+        if not requested:
+            fields = {field: [self._choose(field, language)] for field in TEXT_FIELDS}
+        for name in requested:
+            names = {field: [*WORDS[field], *(TAGS[field] if self.tagged else [])] for field in TEXT_FIELDS}
+            field = next((field for field in TEXT_FIELDS if fold_name(name) in names[field]), "abstract")
+            if column := find_column(self.cells, name):
+                fields[field].append([column])
+            elif fold(name) == field:
+                fields[field].append(self._choose(field, language))
+        fields |= {field: [self.candidates[field]] for field in ("year", "id")}
+        return {field: list(filter(None, parts)) for field, parts in fields.items()}
+
+    def has_text_column(self, requested: Sequence[str]) -> bool:
+        if requested:
+            return bool(list_text_columns(self.find_fields(requested, None)))
+        return bool(self.candidates["title"] or self.candidates["abstract"])
+
+    def check(self, requested: Sequence[str], fields: Fields) -> None:
+        name, used = self.table.name, list_text_columns(fields)
+        if not self.has_text_column(requested):
+            missing = " or ".join(map(repr, requested)) or "for a title, abstract or text"
+            raise UserError(f"{name}: there is no column {missing}. Set data.text from: {list_columns(self.cells)}.")
+        if requested or self.tagged or self.candidates["abstract"]:
+            return
+        for other, cells in self.cells.items():
+            is_long = sum(map(len, cells)) > _ABSTRACT_LENGTH * len(cells)
+            if is_long and other not in self.filled and not _NOT_PROSE.search(fold(other)):
+                raise UserError(
+                    f"{name}: no column is an abstract, but {other!r} holds long text. Use it with "
+                    f"data.text={','.join([*used, other])}, or leave it out with data.text={','.join(used)}."
+                )
+
+    def _choose(self, field: str, language: Language | None) -> list[str]:
+        """The best column, then those that stand in for it, as where exports were pasted together."""
+        full = self._find_full(field)
+        chosen = ([column for column in full if self.languages[column] == language] or full)[:1]
+        for other in self.candidates[field]:
+            if other in chosen or not any(self.filled[other]):
+                continue
+            overlaps = (any(map(min, self.filled[other], self.filled[column])) for column in chosen)
+            if fold(other) in TAGS[field] or not any(overlaps):
+                chosen.append(other)
+        return chosen
+
+    def _find_full(self, field: str) -> list[str]:
+        """The field's columns that are not much emptier than another."""
+        counts = {column: sum(self.filled[column]) for column in self.candidates[field]}
+        return [column for column, count in counts.items() if count > max(counts.values()) / 2]
+
+    def _is_misleading(self, column: str) -> bool:
+        if column == "ID":
+            # Web of Science's tag for Keywords Plus.
+            return self.tagged and bool({"PT", "UT", "DE"} & set(self.cells))
+        if column == "text" and set(TEXT_FIELDS) <= set(self.cells):
+            # What `stk prepare` writes beside the fields is no abstract.
+            return self.cells["text"] == join_text(self.cells)
+        return False
 
 
-def fold_name(name: str) -> str:
-    """摘要 (中文) is an abstract too."""
-    return _QUALIFIER.sub("", fold(name[:200]))
+def choose_language(tables: Sequence[Columns]) -> Language | None:
+    """One for the whole corpus: the first that nearly as many records have as any other."""
+    counts: Counter[Language] = Counter()
+    for columns in tables:
+        counts.update(columns.count_languages())
+    return next((language for language, count in counts.items() if count >= 0.9 * max(counts.values())), None)
 
 
-def has_text(cell: str) -> bool:
-    """A lone "-" or "." is how exports write an empty cell."""
-    return any(map(str.isalnum, cell))
+def find_column(cells: Cells, name: str) -> str | None:
+    return name if name in cells else next((column for column in cells if fold(column) == fold(name)), None)
 
 
-def header_names(requested: Sequence[str], label: str | None) -> frozenset[str]:
-    """Folded column names by which a header row can be recognised."""
-    usual = [name for names in FIELD_NAMES.values() for name in names]
-    return frozenset(fold_name(name) for name in [*(requested or usual), label] if name)
+def require_column(cells: Cells, name: str, key: str) -> str:
+    if column := find_column(cells, name):
+        return column
+    raise UserError(f"{key}: there is no column {name!r}. Choose from: {list_columns(cells)}.")
 
 
-def find_column(cells: Cells, name: str, key: str) -> str:
-    column = name if name in cells else next((column for column in cells if fold(column) == fold(name)), None)
-    if column is None:
-        raise UserError(f"{key}: there is no column {name!r}. Choose from: {_list_columns(cells)}.")
-    return column
+def list_text_columns(fields: Fields) -> list[str]:
+    return [column for field in TEXT_FIELDS for part in fields[field] for column in part]
 
 
-def find_fields(cells: Cells, requested: Sequence[str]) -> dict[str, list[str]]:
-    """The columns behind title, abstract and keywords. A requested column of another name counts as abstract."""
-    if not requested:
-        return {field: _find_usual(cells, names) for field, names in FIELD_NAMES.items()}
-    fields: dict[str, list[str]] = {field: [] for field in FIELD_NAMES}
-    for name in requested:
-        field = next((field for field, names in FIELD_NAMES.items() if fold_name(name) in names), "abstract")
-        fields[field].append(find_column(cells, name, "data.text"))
-    return fields
-
-
-def check_found_fields(path: Path, cells: Cells, fields: dict[str, list[str]]) -> None:
-    if not fields["title"] and not fields["abstract"]:
-        raise UserError(f"{path}: no title, abstract or text was found. Set data.text from: {_list_columns(cells)}.")
-    if any(fold_name(name) in FIELD_NAMES["abstract"] for name in cells):
-        return
-    used = fields["title"] + fields["keywords"]
-    for name, column in cells.items():
-        if name not in used and sum(map(len, column)) > _ABSTRACT_LENGTH * len(column):
-            raise UserError(
-                f"{path}: no column is an abstract, but {name!r} holds long text. "
-                f"Use it with data.text={','.join([*used, name])}, or leave it out with data.text={','.join(used)}."
-            )
-
-
-def _find_usual(cells: Cells, names: Sequence[str]) -> list[str]:
-    """The first column of a usual name that is not much emptier than another."""
-    filled = {
-        column: sum(map(has_text, cells[column])) for name in names for column in cells if fold_name(column) == name
-    }
-    return [column for column, count in filled.items() if count > max(filled.values()) / 2][:1]
-
-
-def _list_columns(cells: Cells) -> str:
-    return ", ".join(repr(column[:40]) for column in list(cells)[:60])
+def list_columns(cells: Cells) -> str:
+    return ", ".join(repr(column[:40]) for column in list(cells)[:100])

@@ -26,6 +26,13 @@ def detect_language(texts: Sequence[str]) -> Language:
     return "english" if votes["english"] >= 0.97 * len(probe) else "multilingual"
 
 
+def find_main_language(cells: Sequence[str]) -> Language:
+    """The one that most of a column's cells are in."""
+    worded = [cell for cell in cells if len(cell) > 1]
+    votes = Counter(_classify(cell[:100]) for cell in worded[:: max(1, len(worded) // 15)])
+    return max(_UNITS, key=votes.__getitem__)
+
+
 def _classify(text: str) -> Language:
     if len(_KANA.findall(text)) >= 2 or len(set(_OTHER_LATIN.findall(text))) >= 2:
         return "multilingual"

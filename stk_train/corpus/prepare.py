@@ -1,45 +1,35 @@
-"""Records become a Corpus: joined, cleaned, and marked as empty, duplicate or distinct."""
+"""Tables become a Corpus: merged, cleaned, and marked as empty, duplicate or distinct."""
 
 import hashlib
 import json
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from datasets import Dataset
 
+from stk_train.columns import find_free_name
 from stk_train.config.schema import DataConfig
 from stk_train.console import say
-from stk_train.corpus.equations import remove_equations
-from stk_train.corpus.fields import (
-    FIELD_NAMES,
-    check_found_fields,
-    find_column,
-    find_fields,
-    fold,
-    has_text,
-    header_names,
-)
-from stk_train.corpus.files import read_records
-from stk_train.corpus.tables import Record
+from stk_train.corpus.counting import EMPTY, count_files, count_records, duplicate_key, number_distinct
+from stk_train.corpus.extract import extract_fields
+from stk_train.corpus.fields import choose_language, list_text_columns, require_column
+from stk_train.corpus.formats.arrow import BATCH_ROWS
+from stk_train.corpus.names import TEXT_FIELDS, fold
+from stk_train.corpus.reading import Reading, read_input
+from stk_train.corpus.records import Cells, Record, Table, as_columns
 from stk_train.errors import UserError
 from stk_train.results import CorpusCounts
 
-SAMPLE = Path(__file__).parent / "sample" / "sample.jsonl"
-EMPTY = -1
-MAX_COLUMNS = 1000
-# Long texts lose their end, so the keywords go before the abstract.
-_JOIN_ORDER = ("title", "keywords", "abstract")
+SOURCE_COLUMN = "source_file"
 
 
 @dataclass(frozen=True)
 class Corpus:
     source: Dataset
-    """One row per record: the input's own columns, unchanged."""
+    """One row per record: the input's own columns, unchanged, after SOURCE_COLUMN unless the input is one file."""
     prepared: Dataset
-    """One row per record: title, abstract, keywords and the joined text."""
+    """One row per record: title, abstract, keywords, the joined text, year and id. All are strings, "" if unknown."""
     distinct_of: np.ndarray
     """For each record, its position among the distinct texts, or EMPTY."""
     texts: list[str]
@@ -48,6 +38,8 @@ class Corpus:
     """For each record, its label or ""."""
     counts: CorpusCounts
     digest: str
+    absorbed: frozenset[str] = frozenset()
+    """The source columns that `prepared` stands for."""
 
     def label_texts(self, rows: np.ndarray) -> np.ndarray | None:
         """For some distinct texts, the first label that any of their records has."""
@@ -61,101 +53,84 @@ class Corpus:
 
     def merge_columns(self) -> Iterator[Record]:
         """Each record's prepared fields, then the columns that did not go into them."""
-        for prepared, source in zip(self.prepared, self.source, strict=True):
-            others = {name: cell for name, cell in source.items() if name not in self.counts.columns}
-            yield prepared | {f"input_{name}" if name in prepared else name: cell for name, cell in others.items()}
+        others = [name for name in self.source.column_names if name not in self.absorbed]
+        names = list(self.prepared.column_names)
+        for name in others:
+            names.append(find_free_name(name, names))
+        for prepared, source in zip(self.prepared.iter(BATCH_ROWS), self.source.iter(BATCH_ROWS), strict=True):
+            for row in zip(*prepared.values(), *(source[name] for name in others), strict=True):
+                yield dict(zip(names, row, strict=True))
 
 
 def load_corpus(config: DataConfig, need_text: bool = True) -> Corpus:
-    path = config.path or SAMPLE
-    records, encoding = read_records(path, header_names(config.text, config.label), config.encoding)
-    if not records:
-        raise UserError(f"{path} has no records. Check data.path.")
-    cells = _as_columns(records)
-    fields = find_fields(cells, config.text)
-    if need_text and not config.text:
-        check_found_fields(path, cells, fields)
-    text_columns = [column for field in _JOIN_ORDER for column in fields[field]]
-    label = find_column(cells, config.label, "data.label") if config.label else None
-    if label in text_columns:
-        raise UserError(f"data.label: {label!r} is part of the text, so it would steer training. Set data.text.")
+    reading = read_input(config)
+    tables = [columns.table for columns in reading.tables]
+    cells = _merge_tables(reading, tables)
+    language = choose_language(reading.tables)
+    fields = [columns.find_fields(config.text, language) for columns in reading.tables]
+    for name in config.text:
+        if fold(name) not in TEXT_FIELDS or not any(found[fold(name)] for found in fields):
+            require_column(cells, name, "data.text")
+    for columns, found in zip(reading.tables, fields, strict=True):
+        if need_text and columns.table.records:
+            columns.check(config.text, found)
+    used = [list_text_columns(found) for found in fields]
+    text_columns = list(dict.fromkeys(column for columns in used for column in columns))
+    labels = _read_labels(cells, config.label, text_columns) if config.label else None
 
-    prepared, equations = _prepare(cells, fields, len(records))
-    distinct_of, first_rows = number_distinct([_duplicate_key(text) for text in prepared["text"]])
-    labels = np.array([fold(cell) for cell in cells[label]], dtype=object) if label else None
-    if labels is not None and len(set(labels) - {""}) < 2:
-        say(f"Column {label!r} has fewer than two classes, so the clusters are not scored against it.")
-        labels = None
+    prepared, equations = extract_fields(tables, fields)
+    distinct_of, first_rows = number_distinct([duplicate_key(text) for text in prepared["text"]])
+    files = count_files(tables, used, distinct_of, prepared["abstract"])
+    details = {
+        "encoding": tables[0].encoding if reading.is_one_file else None,
+        "columns": tuple(text_columns),
+        "equations": equations,
+        "titles_only": sum(file.titles_only for file in files),
+        "distinct_abstracts": len(set(map(duplicate_key, prepared["abstract"])) - {""}),
+        "files": files,
+        "skipped": tuple(reading.skipped),
+    }
     return Corpus(
         source=Dataset.from_dict(cells),
         prepared=Dataset.from_dict(prepared),
         distinct_of=distinct_of,
         texts=[prepared["text"][row] for row in first_rows],
         labels=labels,
-        counts=count_records(path, distinct_of, text_columns, equations, encoding),
+        counts=count_records(reading.name, distinct_of).model_copy(update=details),
         digest=_digest(cells),
+        absorbed=_find_absorbed(cells, prepared, tables, used),
     )
 
 
-def number_distinct(keys: Sequence[str | bytes]) -> tuple[np.ndarray, list[int]]:
-    """Each key's position among the distinct ones (EMPTY for an empty key), and where each first appears."""
-    first_rows: dict[str | bytes, int] = {}
-    for row, key in enumerate(keys):
-        if key:
-            first_rows.setdefault(key, row)
-    positions = {key: position for position, key in enumerate(first_rows)}
-    return np.array([positions.get(key, EMPTY) for key in keys], dtype=int), list(first_rows.values())
+def _merge_tables(reading: Reading, tables: Sequence[Table]) -> Cells:
+    cells = tables[0].cells if len(tables) == 1 else as_columns([one for table in tables for one in table.records])
+    if reading.is_one_file:
+        return cells
+    merged = {SOURCE_COLUMN: [table.name for table in tables for _ in table.records]}
+    for name, column in cells.items():
+        merged[find_free_name(name, merged)] = column
+    return merged
 
 
-def count_records(
-    path: Path, distinct_of: np.ndarray, columns: Sequence[str] = (), equations: int = 0, encoding: str | None = None
-) -> CorpusCounts:
-    empty, distinct = int((distinct_of == EMPTY).sum()), int(distinct_of.max()) + 1
-    return CorpusCounts(
-        file=path.name,
-        encoding=encoding,
-        columns=tuple(columns),
-        records=len(distinct_of),
-        empty=empty,
-        duplicates=len(distinct_of) - empty - distinct,
-        distinct=distinct,
-        equations=equations,
-    )
+def _read_labels(cells: Cells, name: str, text_columns: Sequence[str]) -> np.ndarray | None:
+    label = require_column(cells, name, "data.label")
+    if fold(label) in map(fold, text_columns):
+        raise UserError(f"data.label: {label!r} is part of the text, so it would steer training. Set data.text.")
+    labels = np.array([fold(cell) for cell in cells[label]], dtype=object)
+    if len(set(labels) - {""}) < 2:
+        say(f"Column {label!r} has fewer than two classes, so the clusters are not scored against it.")
+        return None
+    return labels
 
 
-def _as_columns(records: list[Record]) -> dict[str, list[str]]:
-    """Names that differ only in case between records, as in merged files, are one column."""
-    columns: dict[str, list[str]] = {}
-    first_spelling: dict[str, str] = {}
-    column_of: dict[str, str] = {}
-    for row, record in enumerate(records):
-        for name, cell in record.items():
-            if name not in column_of:
-                if len(column_of) == MAX_COLUMNS:
-                    raise UserError(f"The records have over {MAX_COLUMNS:,} columns. Drop those that are not needed.")
-                earlier = first_spelling.setdefault(fold(name), name)
-                column_of[name] = name if earlier in record else earlier
-                columns.setdefault(column_of[name], [""] * len(records))
-            columns[column_of[name]][row] = cell
-    return columns
+def _find_absorbed(cells: Cells, prepared: Cells, tables: Sequence[Table], used: Sequence[list[str]]) -> frozenset[str]:
+    """Columns that are text in every file that has them, and those that equal the field of their name."""
+    text = {column for columns in used for column in columns}
+    left = {name for table, columns in zip(tables, used, strict=True) for name in table.cells if name not in columns}
+    return frozenset(text - left) | {name for name in prepared if cells.get(name) == prepared[name]}
 
 
-def _prepare(cells: dict[str, list[str]], fields: dict[str, list[str]], size: int) -> tuple[dict[str, list[str]], int]:
-    prepared, equations = {}, 0
-    for field in FIELD_NAMES:
-        rows = zip(*(cells[name] for name in fields[field]), strict=True) if fields[field] else [()] * size
-        cleaned = [remove_equations(" ".join(" ".join(row).split())) for row in rows]
-        prepared[field] = [text if has_text(text) else "" for text, _ in cleaned]
-        equations += sum(count for _, count in cleaned)
-    parts = zip(*(prepared[field] for field in _JOIN_ORDER), strict=True)
-    return {**prepared, "text": [" ".join(filter(None, row)) for row in parts]}, equations
-
-
-def _duplicate_key(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
-
-
-def _digest(cells: dict[str, list[str]]) -> str:
+def _digest(cells: Cells) -> str:
     digest = hashlib.sha256()
     for column in cells.items():
         digest.update(json.dumps(column).encode())

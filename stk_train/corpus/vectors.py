@@ -8,7 +8,8 @@ import numpy as np
 from datasets import Dataset
 
 from stk_train.config.schema import DataConfig
-from stk_train.corpus.prepare import Corpus, count_records, load_corpus, number_distinct
+from stk_train.corpus.counting import count_records, number_distinct
+from stk_train.corpus.prepare import Corpus, load_corpus
 from stk_train.errors import UserError
 
 
@@ -17,8 +18,8 @@ def load_embedded_corpus(path: Path, config: DataConfig) -> tuple[Corpus, np.nda
     vectors = _read_vectors(path)
     keys = [hashlib.sha256(row.tobytes()).digest() if row.any() else b"" for row in vectors]
     distinct_of, first_rows = number_distinct(keys)
-    counts, digest = count_records(path, distinct_of), hashlib.sha256(vectors.tobytes()).hexdigest()
-    if config.path is None:
+    counts, digest = count_records(path.name, distinct_of), hashlib.sha256(vectors.tobytes()).hexdigest()
+    if not config.is_given:
         if config.label:
             raise UserError("data.label names a column, so it needs data.path beside data.embeddings.")
         nothing = Dataset.from_dict({})
@@ -26,7 +27,7 @@ def load_embedded_corpus(path: Path, config: DataConfig) -> tuple[Corpus, np.nda
     corpus = load_corpus(config, need_text=False)
     if corpus.counts.records != len(vectors):
         raise UserError(
-            f"{path} has {len(vectors):,} rows, but {config.path} has {corpus.counts.records:,} records. "
+            f"{path} has {len(vectors):,} rows, but {corpus.counts.file} has {corpus.counts.records:,} records. "
             "Give one vector for each record, in the same order."
         )
     corpus = replace(corpus, distinct_of=distinct_of, texts=[], counts=counts, digest=corpus.digest + digest)

@@ -1,16 +1,17 @@
 """What each command does."""
 
-import json
 from pathlib import Path
 
 from stk_train.config.schema import Recipe
 from stk_train.console import say
 from stk_train.corpus.prepare import load_corpus
+from stk_train.corpus.sources import would_read
 from stk_train.errors import UserError
+from stk_train.jsonl import check_jsonl_target, write_jsonl
 from stk_train.pipeline.plan import make_plan
-from stk_train.report.words import describe_corpus, summarise
+from stk_train.report.accounting import account_for
+from stk_train.report.words import summarise
 from stk_train.results import Result
-from stk_train.runs import replacing
 from stk_train.tracking import check_wandb
 
 
@@ -36,13 +37,11 @@ def run(recipe: Recipe) -> Result:
 
 
 def prepare(recipe: Recipe, out: Path) -> None:
-    if recipe.data.path and out.resolve() == recipe.data.path.resolve():
-        raise UserError("out is the input file, which would be lost. Choose another name.")
-    if out.suffix.lower() != ".jsonl":
-        raise UserError(f"out={out} must end in .jsonl, the format that is written.")
+    if recipe.data.path and would_read(recipe.data.path, out):
+        harm = "is an input file, which would be lost" if out.exists() else "would be read as input next time"
+        raise UserError(f"out={out} {harm}. Choose a place that data.path does not cover.")
+    check_jsonl_target(out)
     corpus = load_corpus(recipe.data)
-    say(describe_corpus(corpus.counts))
-    with replacing(out) as partial, partial.open("w", encoding="utf-8") as file:
-        for record in corpus.merge_columns():
-            file.write(json.dumps(record, ensure_ascii=False) + "\n")
+    say(account_for(corpus.counts))
+    write_jsonl(out, corpus.merge_columns())
     say(f"Wrote {out}")

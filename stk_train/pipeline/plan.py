@@ -11,7 +11,7 @@ from stk_train.corpus.prepare import Corpus, load_corpus
 from stk_train.corpus.vectors import load_embedded_corpus
 from stk_train.encoder.names import digest_model, resolve_name
 from stk_train.errors import UserError
-from stk_train.report.words import describe_corpus
+from stk_train.report.accounting import account_for
 from stk_train.runs import Identity, RunFolder, default_folder
 
 MIN_TEXTS = 10
@@ -38,10 +38,10 @@ def make_plan(recipe: Recipe) -> Plan:
             raise UserError("data.embeddings takes the place of a model. Use it with `stk evaluate` and no model.name.")
         corpus, vectors = load_embedded_corpus(data.embeddings, data)
     else:
-        if data.path is None:
+        if not data.is_given:
             say("Using the bundled sample (model-written, model-labelled). For real data, add data.path=YOUR_FILE.csv")
         corpus = load_corpus(data)
-    say(describe_corpus(corpus.counts))
+    say(account_for(corpus.counts))
     _check_size(recipe, corpus.counts.distinct)
 
     if vectors is None:

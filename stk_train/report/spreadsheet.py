@@ -2,12 +2,12 @@
 
 import csv
 import re
-from itertools import count
 from pathlib import Path
 
 import numpy as np
 from datasets import Dataset
 
+from stk_train.columns import find_free_name
 from stk_train.runs import replacing
 
 _OWN_COLUMNS = ["row", "cluster", "x", "y"]
@@ -19,7 +19,7 @@ def write_clusters(path: Path, source: Dataset, points: np.ndarray, clusters: np
     """A negative cluster marks a record with no text."""
     header = list(_OWN_COLUMNS)
     for name in source.column_names:
-        header.append(next(free for n in count() if (free := "input_" * n + name) not in header))
+        header.append(find_free_name(name, header))
     cells = source.to_dict().values()
     # The byte-order mark is how Excel recognises UTF-8.
     with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:

@@ -7,13 +7,20 @@ _AGREEMENTS = {"accuracy": "accuracy", "nmi": "NMI", "ami": "AMI", "ari": "ARI"}
 
 def describe_corpus(counts: CorpusCounts) -> str:
     columns = f" (text: {', '.join(counts.columns)})" if counts.columns else ""
+    if len({file.columns for file in counts.files if file.records}) > 1:
+        columns = ""
     if counts.encoding not in (None, "utf_8"):
         columns = f" as {counts.encoding}{columns}"
-    equations = f" Chemical equations removed: {counts.equations:,}." if counts.columns else ""
-    return (
+    words = (
         f"Read {counts.records:,} records from {counts.file}{columns}: {counts.distinct:,} distinct, "
-        f"{counts.duplicates:,} duplicate, {counts.empty:,} empty.{equations}"
+        f"{counts.duplicates:,} duplicate, {counts.empty:,} empty."
     )
+    if counts.files:
+        words += f" Titles only: {counts.titles_only:,}."
+        repeated = counts.records - counts.empty - counts.titles_only - counts.distinct_abstracts
+        if repeated > counts.duplicates:
+            words += f" Abstracts: {counts.distinct_abstracts:,} distinct, {repeated:,} repeated."
+    return f"{words} Chemical equations removed: {counts.equations:,}." if counts.columns else words
 
 
 def describe_coverage(coverage: Coverage, trained: bool) -> str:

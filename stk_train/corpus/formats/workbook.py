@@ -1,0 +1,31 @@
+"""Excel and OpenDocument workbooks: a table for each sheet that is not blank."""
+
+import io
+import zipfile
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from stk_train.corpus.formats.tables import name_cells
+from stk_train.corpus.limits import check_size
+from stk_train.corpus.records import Table, as_text
+from stk_train.errors import UserError
+
+
+def read_workbook(content: bytes, names: frozenset[str]) -> list[Table]:
+    try:
+        if content.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                check_size("the workbook", size=sum(member.file_size for member in archive.infolist()))
+        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
+            sheets = {
+                name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
+                for name in workbook.sheet_names
+            }
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise UserError(f"this is not a readable workbook ({error}). Open it in Excel and save it as .xlsx.") from None
+    sheets = {name: rows for name, rows in sheets.items() if rows}
+    tables = []
+    for name, rows in sheets.items():
+        records = name_cells(enumerate(([as_text(cell) for cell in row] for row in rows), 1), names)
+        tables.append(Table(list(records), "workbook", part=name if len(sheets) > 1 else ""))
+    return tables or [Table([], "workbook")]

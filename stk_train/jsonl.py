@@ -1,0 +1,23 @@
+"""The corpus files that `stk prepare` and `stk fetch` write."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from stk_train.errors import UserError
+from stk_train.runs import replacing
+
+
+def check_jsonl_target(out: Path) -> None:
+    if out.suffix.lower() != ".jsonl":
+        raise UserError(f"out={out} must end in .jsonl, the format that is written.")
+    if out.is_dir():
+        raise UserError(f"out={out} is a folder. Name a file.")
+
+
+def write_jsonl(out: Path, records: Iterable[Mapping[str, Any]]) -> None:
+    # JSON can escape half of an emoji, which UTF-8 cannot hold.
+    with replacing(out) as partial, partial.open("w", encoding="utf-8", errors="replace") as file:
+        for record in records:
+            file.write(json.dumps(record, ensure_ascii=False) + "\n")
