@@ -58,7 +58,7 @@ def has_text(cell: str) -> bool:
 
 def clean(text: str, field: str) -> str:
     """White space becomes single spaces too."""
-    text = " ".join(_MARKER.sub(" ", _remove_markup(text)).split())
+    text = " ".join(_remove_markup(text).split())
     if field == "keywords":
         return "; ".join(filter(None, map(str.strip, _KEYWORD_BREAK.split(text))))
     return _remove_notice(_remove_headings(text)) if field == "abstract" else text
@@ -69,6 +69,8 @@ def join_text(fields: Mapping[str, Sequence[str]]) -> list[str]:
 
 
 def _remove_markup(text: str) -> str:
+    if any(sign in text for sign in ("<正", "(#", "_x", "[")):
+        text = _MARKER.sub(" ", text)
     if "&" in text:
         text = _ENTITY.sub(_read_entity, text)
     if "$" in text:

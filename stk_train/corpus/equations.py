@@ -24,7 +24,6 @@ _SPECIES = rf"{_AMOUNT}?(?:(?:{_FORMULA}|e(?=[-−⁻])|h(?=[+⁺])){_CHARGE}?{_
 _PLUS = r" ?[+＋] ?"
 _SIDE = rf"{_SPECIES}(?:{_PLUS}{_SPECIES}){{0,7}}"
 _EQUATION = re.compile(rf"(?<![A-Za-z0-9]){_SIDE}(?: ?{_ARROW} ?{_SIDE}){{1,4}}(?![A-Za-z0-9])")
-_HAS_ARROW = re.compile(_ARROW)
 _HAS_SUM = re.compile(r"[+＋] ?[A-Za-z0-9(½]")
 _HAS_AMOUNT = re.compile(r"(?<![\w.)\]])[0-9]+[A-Z]")
 _HAS_TRUE_ARROW = re.compile(f"[{_ARROW_SIGNS}>]")
@@ -32,7 +31,9 @@ _HAS_TRUE_ARROW = re.compile(f"[{_ARROW_SIGNS}>]")
 
 def remove_equations(text: str) -> tuple[str, int]:
     """The text without its equations, and their number. White space must already be single spaces."""
-    if not _HAS_ARROW.search(text):
+    # Looking for plain signs first is many times faster than the pattern, and most texts have none.
+    has_sum = "+" in text or "＋" in text
+    if not any(sign in text for sign in (*_ARROW_SIGNS, "->", "=>", "–>", "—>", *("=＝" if has_sum else ""))):
         return text, 0
     removed = 0
 

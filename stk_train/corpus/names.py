@@ -36,8 +36,8 @@ _NAMES = {
         tags="py, yr, y1, %d, dp, fd, ea, pd",
     ),
     "id": Names(
-        "id, publication number, patent number, display key, 公开号, 公告号, pubno, 专利号, ut, lens id, pmid, doi, eid, "
-        "application number, 申请号, accession number, citation key, 编号",
+        "id, publication number, patent number, display key, 公开号, 公告号, pubno, 专利号, ut, lens id, pmid, doi, "
+        "eid, application number, 申请号, accession number, citation key, 编号",
         tags="ut, pmid, do, di, %r, an",
     ),
 }

@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 from datasets import Dataset
 
 from stk_train.columns import find_free_name
@@ -86,13 +88,13 @@ def load_corpus(config: DataConfig, need_text: bool = True) -> Corpus:
         "columns": tuple(text_columns),
         "equations": equations,
         "titles_only": sum(file.titles_only for file in files),
-        "distinct_abstracts": len(set(map(duplicate_key, prepared["abstract"])) - {""}),
+        "distinct_abstracts": len(set(prepared["abstract"]) - {""}),
         "files": files,
         "skipped": tuple(reading.skipped),
     }
     return Corpus(
-        source=Dataset.from_dict(cells),
-        prepared=Dataset.from_dict(prepared),
+        source=_as_dataset(cells),
+        prepared=_as_dataset(prepared),
         distinct_of=distinct_of,
         texts=[prepared["text"][row] for row in first_rows],
         labels=labels,
@@ -128,6 +130,11 @@ def _find_absorbed(cells: Cells, prepared: Cells, tables: Sequence[Table], used:
     text = {column for columns in used for column in columns}
     left = {name for table, columns in zip(tables, used, strict=True) for name in table.cells if name not in columns}
     return frozenset(text - left) | {name for name in prepared if cells.get(name) == prepared[name]}
+
+
+def _as_dataset(cells: Cells) -> Dataset:
+    # Without a fingerprint, `datasets` copies and hashes the whole table.
+    return Dataset(pa.table(cells), fingerprint=uuid.uuid4().hex)
 
 
 def _digest(cells: Cells) -> str:

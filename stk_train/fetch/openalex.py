@@ -59,7 +59,8 @@ class Works:
         if not (self._key.isascii() and self._key.isprintable()):
             raise UserError(f"{KEY_VARIABLE} holds characters that no key has. Copy the key again.")
         self._session = requests.Session()
-        self._session.mount(self._url.partition("//")[0], HTTPAdapter(max_retries=RETRY))
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, HTTPAdapter(max_retries=RETRY))
         if self._key:
             # In a header the key stays out of URLs, which errors and proxies print.
             self._session.headers["Authorization"] = f"Bearer {self._key}"

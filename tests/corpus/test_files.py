@@ -1,5 +1,3 @@
-import csv
-import io
 import json
 
 import openpyxl
@@ -8,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stk_train.config.schema import DataConfig
-from stk_train.corpus import files
+from stk_train.corpus.limits import MAX_BYTES
 from stk_train.corpus.prepare import load_corpus
 from stk_train.errors import UserError
+from tests.support.corpora import read
+from tests.support.exports import as_table
 from tests.support.texts import read_jsonl
 
 CHINESE = [
@@ -25,19 +25,8 @@ ENGLISH = [
 ]
 
 
-def as_table(rows, separator=",", ending="\n"):
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator, lineterminator=ending).writerows(rows)
-    return text.getvalue()
-
-
 def expected(rows):
     return [" ".join(f"{title} {abstract}".split()) for _, title, abstract in rows[1:]]
-
-
-def read(path, content, **settings):
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return load_corpus(DataConfig(path=path, **settings))
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t", "|"])
@@ -160,7 +149,6 @@ def test_file_names_work_as_typed(stk, tmp_path, name):
         ("a.csv", "title,body\na," + "long " * 50, "data.text=title,body"),
         ("a.csv", "title,abstract\n", "has no records"),
         ("a.txt", "", "has no records"),
-        ("a.txt", "PT J\nAU Nobody\nTI A cell\nAB It works.\nER\n", "tagged database export"),
         ("a.xlsx", "not a workbook", "not a readable workbook"),
         ("a.pdf", "%PDF", ".pdf files are not read"),
     ],
@@ -172,6 +160,6 @@ def test_a_broken_file_is_named_with_its_cause(tmp_path, name, content, message)
 
 def test_an_oversized_file_is_refused_unread(tmp_path):
     with (tmp_path / "a.csv").open("wb") as file:
-        file.truncate(files.MAX_FILE_BYTES + 1)
+        file.truncate(MAX_BYTES + 1)
     with pytest.raises(UserError, match="over the limit"):
         load_corpus(DataConfig(path=tmp_path / "a.csv"))

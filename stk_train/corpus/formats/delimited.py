@@ -48,13 +48,13 @@ def _find_separator(text: str, names: frozenset[str]) -> str:
 def _split_rows(text: str, separator: str) -> Iterator[tuple[int, Row]]:
     """Rows with the line that each starts on."""
     if separator == "\t":
-        lines = [line.rstrip("\n") for line in io.StringIO(text, newline=None)]
+        lines = [line.rstrip("\r\n") for line in _open(text)]
         # Most programs write tabs without quoting, and then a quote that opens a cell is only text.
         tab_counts = {line.count("\t") for line in lines[1:] if line}
         if len(tab_counts) == 1 and min(tab_counts) >= max(1, lines[0].count("\t")):
             yield from enumerate(([_unquote(cell) for cell in line.split("\t")] for line in lines), 1)
             return
-    reader = _read_cells(io.StringIO(text, newline=""), separator, strict=True)
+    reader = _read_cells(_open(text), separator, strict=True)
     line = 1
     try:
         for row in reader:
@@ -62,6 +62,11 @@ def _split_rows(text: str, separator: str) -> Iterator[tuple[int, Row]]:
             line = reader.line_num + 1
     except csv.Error as error:
         raise UserError(f'line {line} has a stray or unclosed " ({error}). Correct it, or save as .xlsx.') from None
+
+
+def _open(text: str) -> Iterable[str]:
+    # StringIO would take four bytes for each character.
+    return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
 
 
 def _read_cells(lines: Iterable[str], separator: str, strict: bool = False) -> Any:

@@ -6,7 +6,9 @@ import re
 from pylatexenc.latex2text import LatexNodes2Text
 
 # Databases write "5% & more" unescaped, and LaTeX would take the rest for a comment.
-_BARE_SIGN = re.compile(r"(?<!\\)[%&#]|(?<![\\{])~")
+_BARE_SIGN = re.compile(r"(?<!\\)[%&#]|(?<![\\{])~|\\text(?:less|greater)\b")
+# The converter drops the last two.
+_ESCAPED = {"~": r"\textasciitilde{}", r"\textless": "<", r"\textgreater": ">"}
 _CONVERTER = LatexNodes2Text()
 
 logging.getLogger("pylatexenc").setLevel(logging.CRITICAL)
@@ -15,10 +17,10 @@ logging.getLogger("pylatexenc").setLevel(logging.CRITICAL)
 def read_latex(source: str) -> str:
     try:
         return _CONVERTER.latex_to_text(_BARE_SIGN.sub(_escape, source))
-    except (IndexError, KeyError, AttributeError, TypeError, RecursionError):
+    except (IndexError, KeyError, ValueError, AttributeError, TypeError, RecursionError):
         # A macro that lacks its arguments fails inside the converter. The words are still worth having.
         return source
 
 
 def _escape(sign: re.Match[str]) -> str:
-    return r"\textasciitilde{}" if sign[0] == "~" else f"\\{sign[0]}"
+    return _ESCAPED.get(sign[0], f"\\{sign[0]}")

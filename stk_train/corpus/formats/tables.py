@@ -24,7 +24,8 @@ def find_header(rows: Sequence[Row], names: frozenset[str]) -> int:
     for index, (known, width) in enumerate(ratings):
         widest = all(width > earlier for _, earlier in ratings[:index])
         only_named = known > 1 and not ratings[best][0]
-        if known and (known, width) > ratings[best] and (widest or only_named):
+        is_further = ratings[best][0] > 1 and _is_further_header(rows[index], rows[best], names)
+        if known and (known, width) > ratings[best] and (widest or only_named) and not is_further:
             best = index
     return best
 
@@ -37,13 +38,17 @@ def name_cells(numbered_rows: Iterable[tuple[int, Row]], names: frozenset[str]) 
     header = rows[start][1]
     columns = _distinct_names(header)
     for line, row in rows[start + 1 :]:
-        # Files that were pasted together repeat their header, and CNKI starts a new one for each type of document.
-        if row == header or (row[0].lstrip("\ufeff") == header[0] != "" and rate_header(row, names)[0] > 1):
+        if _is_further_header(row, header, names):
             header = [header[0], *row[1:]]
             columns = _distinct_names(header)
         else:
             cells = _fit_to_header(line, row, header)
             yield {name: cell for name, given, cell in zip(columns, header, cells, strict=False) if given or cell}
+
+
+def _is_further_header(row: Row, header: Row, names: frozenset[str]) -> bool:
+    """Files that were pasted together repeat their header, and CNKI starts a new one for each type of document."""
+    return row == header or (row[0].lstrip("\ufeff") == header[0] != "" and rate_header(row, names)[0] > 1)
 
 
 def _fit_to_header(line: int, row: Row, header: Row) -> Row:

@@ -5,7 +5,7 @@ import zipfile
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from stk_train.corpus.formats.tables import name_cells
+from stk_train.corpus.formats.tables import Row, name_cells
 from stk_train.corpus.limits import check_size
 from stk_train.corpus.records import Table, as_text
 from stk_train.errors import UserError
@@ -17,15 +17,16 @@ def read_workbook(content: bytes, names: frozenset[str]) -> list[Table]:
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
                 check_size("the workbook", size=sum(member.file_size for member in archive.infolist()))
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
-            sheets = {
-                name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
-                for name in workbook.sheet_names
-            }
+            sheets = {name: rows for name in workbook.sheet_names if (rows := _read_sheet(workbook, name))}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise UserError(f"this is not a readable workbook ({error}). Open it in Excel and save it as .xlsx.") from None
-    sheets = {name: rows for name, rows in sheets.items() if rows}
-    tables = []
-    for name, rows in sheets.items():
-        records = name_cells(enumerate(([as_text(cell) for cell in row] for row in rows), 1), names)
-        tables.append(Table(list(records), "workbook", part=name if len(sheets) > 1 else ""))
-    return tables or [Table([], "workbook")]
+    return [
+        Table(list(name_cells(rows, names)), "workbook", part=name if len(sheets) > 1 else "")
+        for name, rows in sheets.items()
+    ] or [Table([], "workbook")]
+
+
+def _read_sheet(workbook: CalamineWorkbook, name: str) -> list[tuple[int, Row]]:
+    rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
+    # One stray cell can leave a million blank rows above it.
+    return [(number, list(map(as_text, row))) for number, row in enumerate(rows, 1) if row.count("") < len(row)]
