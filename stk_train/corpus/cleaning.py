@@ -22,7 +22,7 @@ _CLOSING_TAG = re.compile(r"</([A-Za-z][\w:.-]{0,30})\s*>")
 _INLINE_TAG = re.compile(r"(?:\w+:)?(?:su[bp](?:script)?|inf|[abiu]|em|strong|italic|bold|scp?|span|font)|mml:.*")
 _FORMULA = re.compile(r"\$[^$]{1,200}\$")
 _LATEX_SIGN = re.compile(r"\\[A-Za-z]{2}|[_^][{\d]")
-_MARKER = re.compile(r"<正>|\(#br\)|_x000[AD]_|\[(?:GRAPHICS|Display omitted|Figure not available[^\[\]]{0,30})\]")
+_MARKER = re.compile(r"\x00|<正>|\(#br\)|_x000[AD]_|\[(?:GRAPHICS|Display omitted|Figure not available[^\[\]]{0,30})\]")
 _LEADING_LABEL = re.compile(
     r"(?:(?:Abstract|ABSTRACT|摘 ?要) ?[:：]|[【\[]摘 ?要[】\]]|(?:Abstract|ABSTRACT)\.? (?=(?:The|This|We|In|An?) )) ?"
 )
@@ -69,7 +69,7 @@ def join_text(fields: Mapping[str, Sequence[str]]) -> list[str]:
 
 
 def _remove_markup(text: str) -> str:
-    if any(sign in text for sign in ("<正", "(#", "_x", "[")):
+    if any(sign in text for sign in ("\0", "<正", "(#", "_x", "[")):
         text = _MARKER.sub(" ", text)
     if "&" in text:
         text = _ENTITY.sub(_read_entity, text)

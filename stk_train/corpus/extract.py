@@ -1,7 +1,9 @@
 """A table's columns become its records' clean fields."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
+from datetime import date, timedelta
 
 from stk_train.corpus.cleaning import clean, has_text, join_text
 from stk_train.corpus.equations import remove_equations
@@ -10,6 +12,10 @@ from stk_train.corpus.records import Cells, Table
 
 # Alone or as the start of 20240131, but not inside a patent number.
 _YEAR = re.compile(r"(?<![A-Za-z\d])(?:1[6-9]|20)\d\d(?=(?:[01]\d(?:[0-3]\d)?)?(?!\d))")
+# What a spreadsheet makes of a year or a date that it formats as a number.
+_THOUSANDS = re.compile(r"(?<=^[12])[,. ](?=\d{3}$)")
+_DAY_NUMBER = re.compile(r"[1-5]\d{4}")
+_EXCEL_DAY_ZERO = date(1899, 12, 30)
 
 
 def extract_fields(tables: Sequence[Table], fields: Sequence[Fields]) -> tuple[Cells, int]:
@@ -40,4 +46,7 @@ def _drop_placeholder(cell: str) -> str:
 
 
 def _read_year(cell: str) -> str:
-    return year[0] if (year := _YEAR.search(cell)) else ""
+    cell = unicodedata.normalize("NFKC", cell).strip()
+    if _DAY_NUMBER.fullmatch(cell):
+        return str((_EXCEL_DAY_ZERO + timedelta(days=int(cell))).year)
+    return year[0] if (year := _YEAR.search(_THOUSANDS.sub("", cell))) else ""

@@ -1,9 +1,10 @@
 """Which columns of a table hold each field."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from itertools import compress
+from typing import TypeVar
 
 from stk_train.corpus.cleaning import has_text, join_text
 from stk_train.corpus.language import Language, find_main_language
@@ -14,6 +15,7 @@ from stk_train.errors import UserError
 Fields = dict[str, list[list[str]]]
 """For each field, the parts that are joined. Of a part's columns, a record takes the first that it fills."""
 
+_Key = TypeVar("_Key")
 _ABSTRACT_LENGTH = 150
 # Long in any export, and never the abstract.
 _NOT_PROSE = re.compile(
@@ -34,21 +36,20 @@ class Columns:
             self.candidates[field] = [column for name in names for column in folded if folded[column] == name]
         text_columns = [column for field in TEXT_FIELDS for column in self.candidates[field]]
         self.filled = {column: list(map(has_text, self.cells[column])) for column in text_columns}
+        self._languages = {
+            column: find_main_language(list(compress(self.cells[column], self.filled[column])))
+            for column in self.filled
+        }
 
-    @cached_property
-    def languages(self) -> dict[str, Language]:
-        return {column: find_main_language(self.cells[column]) for column in self.filled}
-
-    def count_languages(self) -> dict[Language, int]:
-        """How many records can be read in each language that the table offers."""
-        counts: dict[Language, int] = {}
-        for column in self._find_full("abstract") or self._find_full("title"):
-            counts.setdefault(self.languages[column], sum(self.filled[column]))
-        return counts
+    def count_languages(self) -> dict[Language, float]:
+        """About how many records can be read in each language that the table offers."""
+        columns = self._find_full("abstract") or self._find_full("title")
+        languages = [self._languages[column][0] for column in columns]
+        return {language: max(self._count(column, language) for column in columns) for language in languages}
 
     def find_fields(self, requested: Sequence[str], language: Language | None) -> Fields:
-        offered = list(self.count_languages())
-        language = offered[0] if offered and language not in offered else language
+        if language not in (offered := self.count_languages()):
+            language = _find_first_near_best(offered)
         fields: Fields = {field: [] for field in TEXT_FIELDS}
         if not requested:
             fields = {field: [self._choose(field, language)] for field in TEXT_FIELDS}
@@ -84,8 +85,8 @@ class Columns:
 
     def _choose(self, field: str, language: Language | None) -> list[str]:
         """The best column, then those that stand in for it, as where exports were pasted together."""
-        full = self._find_full(field)
-        chosen = ([column for column in full if self.languages[column] == language] or full)[:1]
+        best = _find_first_near_best({column: self._count(column, language) for column in self._find_full(field)})
+        chosen = [] if best is None else [best]
         for other in self.candidates[field]:
             if other in chosen or not any(self.filled[other]):
                 continue
@@ -93,6 +94,10 @@ class Columns:
             if fold(other) in TAGS[field] or not any(overlaps):
                 chosen.append(other)
         return chosen
+
+    def _count(self, column: str, language: Language | None) -> float:
+        main, share = self._languages[column]
+        return share * sum(self.filled[column]) if main == language else 0
 
     def _find_full(self, field: str) -> list[str]:
         """The field's columns that are not much emptier than another."""
@@ -110,11 +115,16 @@ class Columns:
 
 
 def choose_language(tables: Sequence[Columns]) -> Language | None:
-    """One for the whole corpus: the first that nearly as many records have as any other."""
-    counts: Counter[Language] = Counter()
+    """One for the whole corpus, or its records would cluster by language."""
+    counts: dict[Language, float] = defaultdict(float)
     for columns in tables:
-        counts.update(columns.count_languages())
-    return next((language for language, count in counts.items() if count >= 0.9 * max(counts.values())), None)
+        for language, count in columns.count_languages().items():
+            counts[language] += count
+    return _find_first_near_best(counts)
+
+
+def _find_first_near_best(counts: dict[_Key, float]) -> _Key | None:
+    return next((key for key, count in counts.items() if count >= 0.9 * max(counts.values())), None)
 
 
 def find_column(cells: Cells, name: str) -> str | None:

@@ -19,21 +19,22 @@ _OTHER_LATIN = re.compile(r"\b(?:und|der|eine[rs]?|zur|les|des|une|dans|pour|los
 
 def detect_language(texts: Sequence[str]) -> Language:
     probe = texts[:: max(1, len(texts) // 2000)]
-    votes = Counter(_classify(text[:500]) for text in probe)
+    votes = Counter(classify(text[:500]) for text in probe)
     # Chinese BERT reads some English, but English BERT reads no Chinese.
     if votes["chinese"] >= 0.9 * len(probe):
         return "chinese"
     return "english" if votes["english"] >= 0.97 * len(probe) else "multilingual"
 
 
-def find_main_language(cells: Sequence[str]) -> Language:
-    """The one that most of a column's cells are in."""
-    worded = [cell for cell in cells if len(cell) > 1]
-    votes = Counter(_classify(cell[:100]) for cell in worded[:: max(1, len(worded) // 15)])
-    return max(_UNITS, key=votes.__getitem__)
+def find_main_language(cells: Sequence[str]) -> tuple[Language, float]:
+    """The one that most of a column's cells are in, and their share."""
+    probe = cells[:: max(1, len(cells) // 100)]
+    votes = Counter(classify(cell[:100]) for cell in probe)
+    language = max(_UNITS, key=votes.__getitem__)
+    return language, votes[language] / max(1, len(probe))
 
 
-def _classify(text: str) -> Language:
+def classify(text: str) -> Language:
     if len(_KANA.findall(text)) >= 2 or len(set(_OTHER_LATIN.findall(text))) >= 2:
         return "multilingual"
     return max(_UNITS, key=lambda language: len(_UNITS[language].findall(text)))

@@ -133,8 +133,10 @@ def _find_absorbed(cells: Cells, prepared: Cells, tables: Sequence[Table], used:
 
 
 def _as_dataset(cells: Cells) -> Dataset:
+    # Arrow ends a name at a NUL.
+    table = pa.table({name.replace("\0", "\\0"): column for name, column in cells.items()})
     # Without a fingerprint, `datasets` copies and hashes the whole table.
-    return Dataset(pa.table(cells), fingerprint=uuid.uuid4().hex)
+    return Dataset(table, fingerprint=uuid.uuid4().hex)
 
 
 def _digest(cells: Cells) -> str:

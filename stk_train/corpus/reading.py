@@ -10,7 +10,7 @@ from stk_train.corpus.formats.recognise import read_file
 from stk_train.corpus.hub_datasets import read_hub_dataset, read_saved_dataset
 from stk_train.corpus.limits import check_size
 from stk_train.corpus.names import header_names
-from stk_train.corpus.records import Table
+from stk_train.corpus.records import Table, as_text
 from stk_train.corpus.sources import Listing, naming
 from stk_train.errors import UserError
 
@@ -36,7 +36,7 @@ def read_input(config: DataConfig) -> Reading:
         listing = Listing(config.path or SAMPLE)
         if config.subset or (config.split and not any(isinstance(one.read, Path) for one in listing.sources)):
             raise UserError("data.subset and data.split choose from a dataset. Set data.dataset, or leave them out.")
-        reading = Reading(listing.name, [], listing.skipped, listing.is_one_file)
+        reading = Reading(as_text(listing.name), [], list(map(as_text, listing.skipped)), listing.is_one_file)
         for parts in _read_files(listing, config):
             # Sheets of notes and pivot tables hold no records.
             kept = [part for part in parts if part.has_text_column(config.text)] or parts
@@ -59,5 +59,5 @@ def _read_files(listing: Listing, config: DataConfig) -> Iterator[list[Columns]]
                 tables = read_file(source.read(), PurePosixPath(source.name).suffix.lower(), names, config.encoding)
             records += sum(len(table.records) for table in tables)
             check_size("with this file, the corpus", records=records)
-            parts = [Columns(replace(table, file=source.name)) for table in tables]
+            parts = [Columns(replace(table, file=as_text(source.name))) for table in tables]
         yield parts

@@ -125,3 +125,15 @@ def test_a_broken_export_in_a_folder_is_named_with_its_place(tmp_path, name, con
     read(tmp_path / "good.ris", TEXTS["scopus.ris"][1])
     with pytest.raises(UserError, match=f"{name}: .*{message}"):
         read(tmp_path / name, content, whole_folder=True)
+
+
+def test_a_translation_is_taken_over_an_original_in_many_languages(tmp_path):
+    rows = ["标题,标题(译)", "A thin cell,薄电池", "陶瓷燃烧室,陶瓷燃烧室", "泡沫镍阳极,泡沫镍阳极"]
+    assert read(tmp_path / "a.csv", "\n".join(rows)).counts.columns == ("标题(译)",)
+
+
+@pytest.mark.parametrize(
+    "cell", ["2021年7月", "31/07/2021", "20210731", "44408", "2,021", "２０２１", "XX2019-A 2 Jan 2021"]
+)
+def test_a_year_is_found_in_any_date(tmp_path, cell):
+    assert read(tmp_path / "a.csv", f"title;date\nA cell;{cell}").prepared[0]["year"] == "2021"

@@ -104,6 +104,15 @@ def test_the_text_columns_are_found(tmp_path, content, columns):
     assert read(tmp_path / "a.csv", content).counts.columns == columns
 
 
+def test_utf8_with_many_accents_is_not_taken_for_gbk(tmp_path):
+    assert read(tmp_path / "a.csv", "title\nMoë Vômä-Taçbôgô").texts == ["Moë Vômä-Taçbôgô"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_needs_no_byte_order_mark(tmp_path, encoding):
+    assert read(tmp_path / "a.csv", "title,abstract\nA cell,It works".encode(encoding)).texts == ["A cell It works"]
+
+
 def test_plain_text_has_one_record_a_line(tmp_path):
     corpus = read(tmp_path / "a.txt", 'Steam, methane; and "heat\r\n\r\nA title\u2028goes on\rlast')
     assert corpus.texts == ['Steam, methane; and "heat', "A title goes on", "last"]

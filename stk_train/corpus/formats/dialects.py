@@ -23,18 +23,18 @@ class Dialect:
 _REFWORKS = "A[1-6BDNV]|C[LNR]|D[BOS]|ED|FD|I[DPS]|J[FO]|K1|L[AKL]|NO|O[LPT]|P[BP]|R[DT]|S[FLNPRT]|T[1-3]|U[1-9L]|VO|YR"
 
 DIALECTS = (
-    Dialect("RIS", r"([A-Za-z][A-Za-z0-9]) {1,2}-(?: |$)", opens=("TY",), closes="ER", lists=("KW",)),
-    Dialect("PubMed", r"(?=.{4}-)([A-Z]{2,4}) *-(?: |$)", opens=("PMID",)),
+    Dialect("RIS", r"([A-Za-z][A-Za-z0-9])\s{1,2}[-–](?:\s|$)", opens=("TY",), closes="ER", lists=("KW",)),
+    Dialect("PubMed", r"(?=.{4}[-–])([A-Z]{2,4})\s*[-–](?:\s|$)", opens=("PMID",)),
     Dialect(
         "Web of Science or Derwent",
-        r"([A-Z][A-Z0-9])(?: |$)",
+        r"([A-Z][A-Z0-9])(?:[^\S\t]|$)",
         opens=("PT",),
         closes="ER",
         lists=("AU", "AF", "AE", "BA", "BE", "BF", "C1", "CR", "PD", "AD", "PI"),
         outside=("FN", "VR", "EF"),
     ),
-    Dialect("RefWorks", rf"(?![A-Za-z][dnos] [A-Za-z])((?i:{_REFWORKS}))(?: |$)", opens=("RT",)),
-    Dialect("EndNote", r"(%[!-~])(?: |$)", opens=("%0",), lists=("%K",)),
+    Dialect("RefWorks", rf"(?![A-Za-z][dnos] [A-Za-z])((?i:{_REFWORKS}))(?:\s|$)", opens=("RT",)),
+    Dialect("EndNote", r"(%[!-~])(?:\s|$)", opens=("%0",), lists=("%K",)),
     Dialect("NoteExpress", r"\{([^{}]{1,40})\}[:：]", opens=("reference type",), spelled_out=True),
     Dialect(
         "E-Study",

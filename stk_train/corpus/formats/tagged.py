@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from stk_train.corpus.formats.dialects import DIALECTS, Dialect
 from stk_train.corpus.formats.tables import HEADER_WITHIN
 from stk_train.corpus.formats.text import number_lines
-from stk_train.corpus.language import find_main_language
+from stk_train.corpus.language import classify
 from stk_train.corpus.names import TAGS, fold_name
 from stk_train.corpus.records import Record
 from stk_train.errors import UserError
@@ -66,7 +66,7 @@ def _split_lines(text: str, dialect: Dialect) -> Iterator[tuple[int, str | None,
 
 def _is_translation(tag: str, value: str, earlier: list[str]) -> bool:
     """A title or abstract tag is repeated either to go on, or to give the text in a second language."""
-    languages = (find_main_language([text]) for text in (value, *earlier[:1]) if text.strip())
+    languages = (classify(text[:100]) for text in (value, *earlier[:1]) if text.strip())
     return tag.lower() in _TEXT_TAGS and len(set(languages)) > 1
 
 

@@ -19,14 +19,16 @@ def decode(content: bytes, encoding: str | None, among: tuple[str, ...] = _ENCOD
         except (LookupError, UnicodeError) as error:
             raise UserError(f"{error}. Correct data.encoding, or leave it out.") from None
     # Guessing by language would read English records that were saved as GBK as cp1252.
-    match = from_bytes(
+    matches = from_bytes(
         content,
         cp_isolation=list(among),
         chunk_size=2**14,
         threshold=1,
         language_threshold=2,
         preemptive_behaviour=False,
-    ).best()
+    )
+    # Other encodings are almost never valid UTF-8 by chance, but its accents can rate better as GBK.
+    match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
     if match is None:
         raise UserError("this is not readable text. Save it as UTF-8, or set data.encoding.")
     return str(match), match.encoding
