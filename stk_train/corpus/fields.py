@@ -29,7 +29,7 @@ class Columns:
 
     def __init__(self, table: Table) -> None:
         self.table, self.cells, self.tagged = table, table.cells, is_tagged(table.cells)
-        folded = {column: fold_name(column) for column in self.cells if not self._is_misleading(column)}
+        folded = {column: fold_name(column) for column in _list_eligible(self.cells)}
         self.candidates = {}
         for field, words in WORDS.items():
             names = dict.fromkeys([*TAGS[field], *words] if self.tagged else words)
@@ -44,8 +44,10 @@ class Columns:
     def count_languages(self) -> dict[Language, float]:
         """About how many records can be read in each language that the table offers."""
         columns = self._find_full("abstract") or self._find_full("title")
-        languages = [self._languages[column][0] for column in columns]
-        return {language: max(self._count(column, language) for column in columns) for language in languages}
+        return {
+            language: max(self._share(column, language) * sum(self.filled[column]) for column in columns)
+            for language, _ in map(self._languages.__getitem__, columns)
+        }
 
     def find_fields(self, requested: Sequence[str], language: Language | None) -> Fields:
         if language not in (offered := self.count_languages()):
@@ -85,7 +87,7 @@ class Columns:
 
     def _choose(self, field: str, language: Language | None) -> list[str]:
         """The best column, then those that stand in for it, as where exports were pasted together."""
-        best = _find_first_near_best({column: self._count(column, language) for column in self._find_full(field)})
+        best = _find_first_near_best({column: self._share(column, language) for column in self._find_full(field)})
         chosen = [] if best is None else [best]
         for other in self.candidates[field]:
             if other in chosen or not any(self.filled[other]):
@@ -95,23 +97,22 @@ class Columns:
                 chosen.append(other)
         return chosen
 
-    def _count(self, column: str, language: Language | None) -> float:
+    def _share(self, column: str, language: Language | None) -> float:
         main, share = self._languages[column]
-        return share * sum(self.filled[column]) if main == language else 0
+        return share if main == language else 0
 
     def _find_full(self, field: str) -> list[str]:
         """The field's columns that are not much emptier than another."""
         counts = {column: sum(self.filled[column]) for column in self.candidates[field]}
         return [column for column, count in counts.items() if count > max(counts.values()) / 2]
 
-    def _is_misleading(self, column: str) -> bool:
-        if column == "ID":
-            # Web of Science's tag for Keywords Plus.
-            return self.tagged and bool({"PT", "UT", "DE"} & set(self.cells))
-        if column == "text" and set(TEXT_FIELDS) <= set(self.cells):
-            # What `stk prepare` writes beside the fields is no abstract.
-            return self.cells["text"] == join_text(self.cells)
-        return False
+
+def _list_eligible(cells: Cells) -> list[str]:
+    if {*TEXT_FIELDS, "text"} <= set(cells) and cells["text"] == join_text(cells):
+        # `stk prepare` wrote this, so the fields are already chosen.
+        return [column for column in cells if column in WORDS]
+    # In Web of Science, ID is the tag for Keywords Plus.
+    return [column for column in cells if column != "ID" or not {"PT", "UT", "DE"} & set(cells)]
 
 
 def choose_language(tables: Sequence[Columns]) -> Language | None:

@@ -98,6 +98,7 @@ def test_english_records_with_one_chinese_sign(tmp_path, encoding, given):
     [
         ("标题 (中文),标题 (英文),摘要（译）\n电解槽,Cell,结构紧凑", ("标题 (中文)", "摘要（译）")),
         ("abstract,text\n-,A cell", ("text",)),
+        ("abstract,text\nOne,A cell\nTwo,A stack\n,A burner", ("abstract",)),
     ],
 )
 def test_the_text_columns_are_found(tmp_path, content, columns):
@@ -158,6 +159,7 @@ def test_file_names_work_as_typed(stk, tmp_path, name):
         ("a.csv", "title,body\na," + "long " * 50, "data.text=title,body"),
         ("a.csv", "title,abstract\n", "has no records"),
         ("a.txt", "", "has no records"),
+        ("a.txt", "【来源篇名】甲\n【来源作者】乙\n【关 键 词】丙\n", "Export it again"),
         ("a.xlsx", "not a workbook", "not a readable workbook"),
         ("a.pdf", "%PDF", ".pdf files are not read"),
     ],

@@ -107,8 +107,8 @@ def test_data_text_takes_a_field_under_any_name_or_a_column_where_it_exists(expo
 
 
 def test_prepared_titles_are_not_doubled_when_read_again(stk, tmp_path):
-    write(tmp_path / "a.csv", "id,title,keywords,year\n007,A cell,anode,2020-05\n")
-    stk("prepare", "data.path=a.csv", "out=a.jsonl")
+    write(tmp_path / "a.csv", "id,title,keywords,year,摘要\n007,A cell,anode,2020-05,不用\n")
+    stk("prepare", "data.path=a.csv", "data.text=title,keywords", "out=a.jsonl")
     fields = {
         "title": "A cell",
         "abstract": "",
@@ -117,7 +117,7 @@ def test_prepared_titles_are_not_doubled_when_read_again(stk, tmp_path):
         "year": "2020",
         "id": "007",
     }
-    assert read_jsonl(tmp_path / "a.jsonl") == [fields | {"input_year": "2020-05"}]
+    assert read_jsonl(tmp_path / "a.jsonl") == [fields | {"input_year": "2020-05", "摘要": "不用"}]
     assert load(tmp_path / "a.jsonl").texts == ["A cell anode"]
 
 

@@ -51,3 +51,12 @@ def test_an_abstracts_line_that_starts_like_a_tag_is_kept(tmp_path):
 def test_sentences_that_start_like_tags_are_plain_text(tmp_path):
     lines = ["RT this if you like cells", "AB testing of two burners", *(f"Burner number {n}" for n in range(9))]
     assert read(tmp_path / "a.txt", "\n".join(lines)).texts == lines
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["PT J\nAU A\n" + "   Nobody, Anne Mary\n" * 6000 + "TI Cells\nER", "%0 Book\n%T Cells\n%Z a\n" + "note\n" * 50],
+    ids=["authors", "untagged lines"],
+)
+def test_a_record_with_a_very_long_field_is_still_a_record(tmp_path, text):
+    assert read(tmp_path / "a.txt", text).texts == ["Cells"]

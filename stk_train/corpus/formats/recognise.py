@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from stk_train.corpus.formats.delimited import is_delimited, read_delimited
 from stk_train.corpus.formats.json_records import read_json, read_json_lines
-from stk_train.corpus.formats.tagged import find_dialect, read_tagged
+from stk_train.corpus.formats.tagged import find_dialect, looks_tagged, read_tagged
 from stk_train.corpus.formats.text import decode, number_lines
 from stk_train.corpus.records import Table
 from stk_train.errors import UserError
@@ -53,12 +53,12 @@ def _read_text(text: str, suffix: str, names: frozenset[str]) -> list[Table]:
         from stk_train.corpus.formats.bibtex import read_bibtex
 
         return [Table(read_bibtex(text), "BibTeX")]
-    if dialect := find_dialect(start):
+    if dialect := find_dialect(text):
         return [Table(list(read_tagged(text, dialect)), dialect.name)]
     if suffix in (".csv", ".tsv") or is_delimited(start, names):
         return [Table(read_delimited(text, names), "table")]
     if suffix in _WORKBOOKS:
         raise UserError("this is not a readable workbook. Open it in Excel and save it as .xlsx.")
-    if suffix in _TAGGED:
-        raise UserError("no record with a title or an abstract starts in its first lines. Export it again.")
+    if suffix in _TAGGED or looks_tagged(start):
+        raise UserError("no record with a title or an abstract is recognised. Export it again, as RIS, CSV or Excel.")
     return [Table([{"text": line.strip()} for _, line in number_lines(text)], "plain text")]

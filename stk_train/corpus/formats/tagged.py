@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from stk_train.corpus.formats.dialects import DIALECTS, Dialect
 from stk_train.corpus.formats.tables import HEADER_WITHIN
@@ -12,17 +13,36 @@ from stk_train.corpus.records import Record
 from stk_train.errors import UserError
 
 _TEXT_TAGS = {*TAGS["title"], *TAGS["abstract"], "title", "abstract", "summary"}
+# In lines. A paper can have thousands of authors above its title.
+_LONGEST_RECORD = 20_000
+_ANY_TAG = re.compile(
+    r"(?:TI|T1|AB|AU|A1|PY|ER|RT|PT|PMID)\b|%[0ATX] |\{[\w ]+\}:|[A-Za-z]+-[\u4e00-\u9fff]+:|(?:title|author|year)\s*="
+    r"|【(?:来源)?(?:篇名|题名|作者|摘要|关\s*键\s*词)】"
+)
 
 
-def find_dialect(start: str) -> Dialect | None:
+def find_dialect(text: str) -> Dialect | None:
     """The one by which a file's start is records. A sentence or two that begin like a tag are not enough."""
     for dialect in DIALECTS:
-        tags = [tag for _, tag, value in _split_lines(start, dialect) if tag or not value[0].isspace()]
-        opens_early = any(tag and (_opens(tag, dialect) or tag == dialect.closes) for tag in tags[:HEADER_WITHIN])
-        found = [tag for tag in tags if tag]
-        if opens_early and 4 * len(found) > len(tags) and _TEXT_TAGS & set(map(fold_name, set(found))):
+        lines = islice(_split_lines(text, dialect), _LONGEST_RECORD)
+        unindented = (tag for _, tag, value in lines if tag or not value[0].isspace())
+        tags = list(islice(unindented, HEADER_WITHIN))
+        edges = [place for place, tag in enumerate(tags) if tag and (_opens(tag, dialect) or tag == dialect.closes)]
+        if not edges:
+            continue
+        tags += unindented
+        found = list(filter(None, tags))
+        first = tags[edges[0] :][:3]
+        starts_with_tags = all(first) and len(set(first)) > 1
+        if (starts_with_tags or 4 * len(found) > len(tags)) and _TEXT_TAGS & set(map(fold_name, set(found))):
             return dialect
     return None
+
+
+def looks_tagged(text: str) -> bool:
+    """Whether lines are fields in some other dialect, which must not be taken for one record each."""
+    lines = islice(number_lines(text), 300)
+    return len({match[0] for _, line in lines if (match := _ANY_TAG.match(line.strip()))}) >= 3
 
 
 def read_tagged(text: str, dialect: Dialect) -> Iterator[Record]:
