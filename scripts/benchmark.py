@@ -33,7 +33,8 @@ from sklearn.manifold import TSNE
 from sklearn.preprocessing import normalize
 from transformers import PrinterCallback, TrainerCallback
 
-from stk_train.config.schema import ClusterConfig, DataConfig, HardwareConfig, ModelConfig, TrainConfig
+from stk_train.config.schema import ClusterConfig, DataConfig, HardwareConfig, ModelConfig
+from stk_train.config.training import TrainConfig
 from stk_train.corpus.prepare import load_corpus
 from stk_train.encoder.embed import embed
 from stk_train.encoder.forward import Encoder
@@ -42,6 +43,7 @@ from stk_train.evaluation.affinities import compute_affinities
 from stk_train.evaluation.parallel import run_all
 from stk_train.evaluation.protocol import Partition, Protocol, partition
 from stk_train.hardware import start_hardware
+from stk_train.pipeline.methods import make_method
 from stk_train.training.loop import Trainer
 from stk_train.training.schedule import Schedule
 
@@ -91,7 +93,8 @@ def train(options: Options, contender: str) -> Timing:
         # We tokenize once, before training. The timed steps are charged as if no text came twice.
         tokenizing = measure_seconds(partial(encoder.tokenize, timed))
         encoder.train_only_tokens(rows)
-        trainer = Trainer(encoder, rows, schedule, hardware)
+        method = make_method(config, encoder.tokenize.find_room(options.max_length), None, 0)
+        trainer = Trainer(encoder, rows, method, schedule, hardware)
         encoder.start_replaying()
         ends = [time.perf_counter() for _ in trainer.train()]
     elif contender == "trainer":

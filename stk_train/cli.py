@@ -6,7 +6,8 @@ from pathlib import Path
 
 from stk_train.config.fetch import KEY_VARIABLE, FetchConfig
 from stk_train.config.loader import list_recipes, load_fetch, load_recipe, parse_arguments
-from stk_train.config.schema import Recipe, Section, describe_keys
+from stk_train.config.schema import Recipe, describe_keys
+from stk_train.config.section import Section
 from stk_train.errors import UserError
 
 _COMMANDS = {

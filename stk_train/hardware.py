@@ -47,9 +47,14 @@ class Hardware:
         # A sum over zeros needs no padding when the shares differ in size.
         rows = mine.new_zeros((total, *mine.shape[1:]))
         rows[self.share] = mine.detach()
-        rows = self.accelerator.reduce(rows, "sum")
+        self.add_up(rows)
         rows[self.share] = mine
         return rows
+
+    def add_up(self, values: torch.Tensor) -> None:
+        """Replaces the values with their sum over the processes."""
+        if self.accelerator.num_processes > 1:
+            torch.distributed.all_reduce(values)
 
     def on_main(self, work: Callable[[], T]) -> T:
         """Does the work once, and gives every process its result. If it fails, every process ends."""

@@ -81,9 +81,16 @@ class SpaceScores(Value):
 
 class Scores(Value):
     texts: int
+    k: int
     perplexity: float
     map: SpaceScores
     embeddings: SpaceScores
+    topic_silhouette: Spread | None = None
+    """Of the embeddings' clusters, measured in the untuned topic space on held-back texts; only where it selects."""
+
+    @property
+    def criterion(self) -> Spread:
+        return self.topic_silhouette or self.map.silhouette
 
 
 class Checkpoint(Value):
@@ -106,6 +113,15 @@ class Elbow(Value):
         return before - at > 2 * (at - after)
 
 
+class KCurve(Value):
+    """The silhouette in the topic space for each number of clusters that was tried."""
+
+    counts: tuple[int, ...]
+    silhouettes: tuple[float, ...]
+    k: int
+    runners_up: tuple[int, ...]
+
+
 class Result(Value):
     format: int = FORMAT
     model: str | None
@@ -119,6 +135,10 @@ class Result(Value):
     final: Scores
     checkpoints: tuple[Checkpoint, ...]
     cluster_sizes: tuple[int, ...]
-    elbow: Elbow
+    agreement: dict[str, float]
+    """Of clusters.csv with the labels; empty without labels."""
+    curve: Elbow | KCurve
+    shuffled_margin: float | None
+    """How far the untuned silhouette on the embeddings lies above its floor once the words are shuffled."""
     corpus: CorpusCounts
     coverage: Coverage | None

@@ -35,6 +35,8 @@ def name_scores(scores: Scores, prefix: str) -> dict[str, float]:
         for space_name, space in (("map", scores.map), ("embeddings", scores.embeddings))
         for name, spread in {"silhouette": space.silhouette, "floor": space.floor, **space.agreement}.items()
     }
+    if scores.topic_silhouette:
+        spreads[f"{prefix}/topic_silhouette"] = scores.topic_silhouette
     return {name: one.mean for name, one in spreads.items()} | {f"{name}_std": one.std for name, one in spreads.items()}
 
 

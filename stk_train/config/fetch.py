@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from stk_train.config.schema import AbsolutePath, Section
+from stk_train.config.section import AbsolutePath, Section
 
 KEY_VARIABLE = "OPENALEX_API_KEY"
 

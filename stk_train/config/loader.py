@@ -8,7 +8,8 @@ import yaml
 from pydantic import ValidationError
 
 from stk_train.config.fetch import KEY_VARIABLE, FetchConfig
-from stk_train.config.schema import Recipe, Section, describe_keys, flatten
+from stk_train.config.schema import Recipe, describe_keys, flatten
+from stk_train.config.section import Section
 from stk_train.errors import UserError
 
 _Settings = TypeVar("_Settings", bound=Section)

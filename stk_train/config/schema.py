@@ -1,17 +1,14 @@
 """Every setting, with its default and its line of help."""
 
 import os
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field, field_validator
 
-Auto = Literal["auto"]
-AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+from stk_train.config.section import AbsolutePath, Auto, Section
+from stk_train.config.training import TrainConfig
 
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+Criterion = Literal["map_silhouette", "topic_silhouette"]
 
 
 class DataConfig(Section):
@@ -37,7 +34,11 @@ class DataConfig(Section):
 
 
 class ModelConfig(Section):
-    name: str = Field("auto", min_length=1, description="Hub name or folder; auto: BERT in the corpus's language")
+    name: str = Field(
+        "auto",
+        min_length=1,
+        description="Hub name or folder; by language, auto: BERT, auto-small: MiniLM",
+    )
     pooling: Literal["auto", "mean", "cls"] = Field("auto", description="mean or cls; auto: the model's own, else mean")
     max_length: Annotated[int, Field(ge=4)] | Auto = Field(
         "auto", description="tokens of each text that are embedded; auto: the model's own limit"
@@ -45,22 +46,17 @@ class ModelConfig(Section):
     max_unknown_share: float = Field(0.25, ge=0, le=1, description="refuse a model that cannot read this share")
 
 
-class TrainConfig(Section):
-    batch_size: int = Field(64, ge=2, description="texts in a step, over all processes together")
-    max_length: int = Field(32, ge=4, description="tokens of each text that are trained on")
-    epochs: int = Field(1, ge=1, description="passes over the corpus")
-    max_steps: int | None = Field(None, ge=0, description="train exactly this many steps, in place of train.epochs")
-    evaluations: Annotated[int, Field(ge=1)] | Auto = Field(
-        "auto", description="checkpoints scored after step 0; auto: 4, or fewer in a run of under 16 steps"
-    )
-    learning_rate: float = Field(3e-5, gt=0, description="AdamW's rate at the start; it falls linearly to 0")
-    dropout: float = Field(0.3, ge=0, lt=1, description="the noise that makes two views of a text differ")
-    temperature: float = Field(0.05, gt=0, description="InfoNCE temperature")
+class TopicsConfig(Section):
+    neighbours: int = Field(15, ge=2, le=1000, description="links from each text in the topic space's graph")
+    word_weight: float = Field(0.3, ge=0, lt=1, description="TF-IDF's share in the first graph, beside the embeddings")
+    smoothing: float = Field(0.8, ge=0, lt=1, description="how much of a text's place comes from its neighbours")
+    size: int = Field(20_000, ge=10, description="texts in the topic space; the rest join their neighbours' clusters")
 
 
 class ClusterConfig(Section):
-    k: Annotated[int, Field(ge=2)] | Auto = Field("auto", description="number of clusters; auto: by the elbow")
-    max_k: int = Field(15, ge=3, description="largest k on the elbow curve")
+    space: Literal["map", "topics"] = Field("map", description="where the final clusters are found: map or topics")
+    k: Annotated[int, Field(ge=2)] | Auto = Field("auto", description="number of clusters; auto: from the data")
+    max_k: int = Field(15, ge=3, description="largest k that auto considers")
     runs: int = Field(10, ge=2, description="seeds that each score is averaged over")
     perplexity: float = Field(30, ge=1, description="t-SNE perplexity; lowered for a small corpus")
     iterations: int = Field(300, gt=250, description="t-SNE iterations, the 250 exaggerated ones included")
@@ -68,7 +64,7 @@ class ClusterConfig(Section):
 
 
 class SelectConfig(Section):
-    by: Literal["map_silhouette"] = Field("map_silhouette", description="the score that picks the checkpoint")
+    by: Criterion = Field("map_silhouette", description="picks the checkpoint: map_silhouette or topic_silhouette")
     sample_size: int = Field(1000, ge=10, description="texts in the fixed sample that checkpoints are scored on")
 
 
@@ -106,11 +102,16 @@ class Recipe(Section):
     data: DataConfig = DataConfig()
     model: ModelConfig = ModelConfig()
     train: TrainConfig = TrainConfig()
+    topics: TopicsConfig = TopicsConfig()
     cluster: ClusterConfig = ClusterConfig()
     select: SelectConfig = SelectConfig()
     run: RunConfig = RunConfig()
     hardware: HardwareConfig = HardwareConfig()
     wandb: WandbConfig = WandbConfig()
+
+    @property
+    def needs_topics(self) -> bool:
+        return self.train.needs_topics or self.cluster.space == "topics" or self.select.by == "topic_silhouette"
 
     def defining_settings(self) -> dict[str, Any]:
         """What makes this run the same run wherever it is resumed. Files count by their content, not their path."""

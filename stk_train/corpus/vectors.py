@@ -30,7 +30,8 @@ def load_embedded_corpus(path: Path, config: DataConfig) -> tuple[Corpus, np.nda
             f"{path} has {len(vectors):,} rows, but {corpus.counts.file} has {corpus.counts.records:,} records. "
             "Give one vector for each record, in the same order."
         )
-    corpus = replace(corpus, distinct_of=distinct_of, texts=[], counts=counts, digest=corpus.digest + digest)
+    texts = corpus.prepared.select(first_rows)["text"][:]
+    corpus = replace(corpus, distinct_of=distinct_of, texts=texts, counts=counts, digest=corpus.digest + digest)
     return corpus, vectors[first_rows]
 
 

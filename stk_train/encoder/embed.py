@@ -1,6 +1,6 @@
-"""Texts become vectors, with the work shared between processes."""
+"""Tokenized texts become vectors, with the work shared between processes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -10,22 +10,46 @@ from stk_train.encoder.forward import Encoder
 from stk_train.hardware import Hardware
 
 _CPU_BLOCK, _GPU_BLOCK = 128, 8192
+# 2 GiB, which holds 20,000 texts of 128 tokens for a MiniLM.
+_MAX_STATE_VALUES = 2**30
 
 
 @torch.no_grad()
 def embed(encoder: Encoder, texts: Sequence[np.ndarray], hardware: Hardware) -> np.ndarray:
-    """One vector for each tokenized text, in order, on every process."""
-    encoder.eval()
-    accelerator = hardware.accelerator
+    """One vector for each text, in order, on every process."""
     size = encoder.model.get_embedding_dimension()
     vectors = np.empty((len(texts), size), dtype=np.float32)
-    order = np.argsort([-len(text) for text in texts], kind="stable")
-    block_size = (_CPU_BLOCK if hardware.on_cpu else _GPU_BLOCK) * accelerator.num_processes
-    with progress("Embedding", len(texts), "text") as bar, accelerator.autocast():
-        for start in range(0, len(texts), block_size):
-            rows = order[start : start + block_size]
-            mine = [texts[row] for row in rows[hardware.share]]
-            block = encoder(mine) if mine else torch.empty((0, size), device=accelerator.device)
-            vectors[rows] = hardware.gather(block, len(rows)).cpu().numpy()
-            bar.update(len(rows))
+    for rows in _take_blocks(encoder, texts, hardware):
+        mine = [texts[row] for row in rows[hardware.share]]
+        block = encoder(mine) if mine else torch.empty((0, size), device=encoder.device)
+        vectors[rows] = hardware.gather(block, len(rows)).cpu().numpy()
     return vectors
+
+
+def tabulate_states(
+    encoder: Encoder, texts: Sequence[np.ndarray], hardware: Hardware
+) -> tuple[torch.Tensor, list[np.ndarray]] | None:
+    """The frozen layers' states, and each text's rows among them. None for an encoder or corpus that does not suit."""
+    framed = encoder.tokenize.frame(texts)
+    ends = np.cumsum([len(row) for row in framed])
+    if not (encoder.stack and encoder.frozen_layers) or ends[-1] * encoder.config.hidden_size > _MAX_STATE_VALUES:
+        return None
+    places = np.split(np.arange(ends[-1]), ends[:-1])
+    states = torch.zeros((ends[-1], encoder.config.hidden_size), dtype=torch.float16, device=encoder.device)
+    for rows in _take_blocks(encoder, framed, hardware):
+        if len(mine := rows[hardware.share]):
+            computed = encoder.compute_states([framed[row] for row in mine])
+            states[np.concatenate([places[row] for row in mine])] = computed.half()
+    hardware.add_up(states)
+    return states, places
+
+
+def _take_blocks(encoder: Encoder, texts: Sequence[np.ndarray], hardware: Hardware) -> Iterator[np.ndarray]:
+    """Row numbers, longest text first, with the encoder set to infer."""
+    encoder.eval()
+    order = np.argsort([-len(text) for text in texts], kind="stable")
+    size = (_CPU_BLOCK if hardware.on_cpu else _GPU_BLOCK) * hardware.accelerator.num_processes
+    with progress("Embedding", len(texts), "text") as bar, hardware.accelerator.autocast():
+        for start in range(0, len(texts), size):
+            yield order[start : start + size]
+            bar.update(min(size, len(texts) - start))

@@ -9,6 +9,7 @@ from sentence_transformers import SentenceTransformer
 from torch.utils.checkpoint import checkpoint
 
 from stk_train.encoder.dropout import use_bulk_dropout
+from stk_train.encoder.frozen import StateTable, find_stack, freeze_below, set_stack, using_stack
 from stk_train.encoder.layouts import Packed, Padded, Tensors, Tiled
 from stk_train.encoder.precision import keep_activations_in_half
 from stk_train.encoder.replay import Replayer
@@ -21,8 +22,6 @@ from stk_train.hardware import Hardware
 _CPU_GROUP = (2048, 128)
 _GPU_GROUP = (131_072, 8192)
 _MIN_GROUP_TOKENS = 256
-# Other encoders ignore the attention hook or the positions, and would be wrong without any error.
-_FAST_TYPES = {"bert", "roberta", "xlm-roberta"}
 _PROBE = ["A longer text about the storage of Hydrogen", "hydrogen"]
 
 
@@ -35,6 +34,7 @@ class Encoder(torch.nn.Module):
         self.device, self.activation_bytes = hardware.accelerator.device, hardware.activation_bytes
         self.model, self.config = model, model[0].auto_model.config
         self.tokenize = Tokenizer(model)
+        self.stack, self.frozen_layers, self.looks_up = find_stack(model[0].auto_model), 0, False
         self.layout = self._choose_layout(fast or (Packed if hardware.on_cpu else Tiled))
         self.replayer: Replayer | None = None
         model.to(self.device)
@@ -55,6 +55,24 @@ class Encoder(torch.nn.Module):
             used = np.flatnonzero(np.bincount(np.concatenate(rows)))
             transformer.set_input_embeddings(UsedRows(table, [*used, *self.tokenize.head, *self.tokenize.tail]))
 
+    def train_only_top(self, layers: int) -> None:
+        self.frozen_layers = freeze_below(self.model[0].auto_model, layers)
+
+    @torch.no_grad()
+    def compute_states(self, framed: Sequence[np.ndarray]) -> torch.Tensor:
+        """What the frozen layers make of each token, end to end. The rows come longest first."""
+        assert self.stack
+        groups = self._group([len(row) for row in framed])
+        with using_stack(self.model[0].auto_model, (self.stack[0], self.stack[1][: self.frozen_layers])):
+            inputs = (self._arrange(self.layout, framed[group], self.device) for group in groups)
+            return torch.cat([self.layout.run_tokens(one) for one in inputs])
+
+    def look_up(self, states: torch.Tensor) -> None:
+        """From here on, a text is its tokens' rows in `states`."""
+        assert self.stack
+        set_stack(self.model[0].auto_model, (StateTable(states), self.stack[1][self.frozen_layers :]))
+        self.looks_up = True
+
     def start_replaying(self) -> None:
         """Call it once the trained weights are settled."""
         # Pooling that leaves out a prompt waits for the device, which cannot be recorded.
@@ -62,12 +80,11 @@ class Encoder(torch.nn.Module):
             self.replayer = Replayer(self.layout)
 
     def forward(self, rows: Sequence[np.ndarray]) -> torch.Tensor:
-        framed = self.tokenize.frame(rows)
+        framed = rows if self.looks_up else self.tokenize.frame(rows)
         lengths = np.array([len(row) for row in framed])
         order = np.argsort(-lengths, kind="stable")
         lengths, framed = lengths[order], [framed[row] for row in order]
-        padding = self.group_padding if type(self.layout) is Padded else None
-        groups = group_by_length(lengths.tolist(), self.group_tokens, padding)
+        groups = self._group(lengths.tolist())
         needed = [self._estimate_bytes(lengths[group]) for group in groups]
         vectors = []
         for index, group in enumerate(groups):
@@ -83,11 +100,12 @@ class Encoder(torch.nn.Module):
 
     def save(self, folder: Path) -> None:
         transformer = self.model[0].auto_model
-        table = transformer.get_input_embeddings()
-        transformer.set_input_embeddings(table.merge() if isinstance(table, UsedRows) else table)
-        # sentence-transformers would copy the base model's card, which describes another model.
-        self.model.save(str(folder), create_model_card=False)
-        transformer.set_input_embeddings(table)
+        with using_stack(transformer, self.stack):
+            table = transformer.get_input_embeddings()
+            transformer.set_input_embeddings(table.merge() if isinstance(table, UsedRows) else table)
+            # sentence-transformers would copy the base model's card, which describes another model.
+            self.model.save(str(folder), create_model_card=False)
+            transformer.set_input_embeddings(table)
 
     @torch.no_grad()
     def _choose_layout(self, fast: type[Padded]) -> Padded:
@@ -97,7 +115,8 @@ class Encoder(torch.nn.Module):
         constants = {name: value for name, value in features.items() if not torch.is_tensor(value)}
         expected, stock_attention = model(features)["sentence_embedding"], self.config._attn_implementation
         rows = self.tokenize.frame(self.tokenize(_PROBE))
-        suits = self.config.model_type in _FAST_TYPES and not getattr(self.config, "is_decoder", False)
+        # Other encoders ignore the attention hook or the positions, and would be wrong without any error.
+        suits = self.stack is not None and not getattr(self.config, "is_decoder", False)
         for kind in (fast, Padded) if suits else (Padded,):
             layout = kind(model, constants)
             transformer.set_attn_implementation(layout.attention or stock_attention)
@@ -106,6 +125,9 @@ class Encoder(torch.nn.Module):
                 return layout
         raise UserError("This model needs more input than its tokens. Set model.name to an encoder such as BERT.")
 
+    def _group(self, lengths: Sequence[int]) -> list[slice]:
+        return group_by_length(lengths, self.group_tokens, self.group_padding if type(self.layout) is Padded else None)
+
     @staticmethod
     def _arrange(layout: Padded, rows: Sequence[np.ndarray], device: torch.device) -> Tensors:
         return {name: torch.from_numpy(one).to(device, non_blocking=True) for name, one in layout.arrange(rows).items()}
@@ -113,7 +135,7 @@ class Encoder(torch.nn.Module):
     def _estimate_bytes(self, lengths: np.ndarray) -> int:
         """What a group's activations take in fp32."""
         per_layer = lengths * (20 * self.config.hidden_size + 3 * self.config.num_attention_heads * lengths)
-        return 4 * self.config.num_hidden_layers * int(per_layer.sum())
+        return 4 * (self.config.num_hidden_layers - self.frozen_layers) * int(per_layer.sum())
 
 
 def group_by_length(descending_lengths: Sequence[int], max_tokens: int, max_padding: int | None) -> list[slice]:

@@ -41,6 +41,13 @@ class Padded:
     def run(self, inputs: Tensors) -> torch.Tensor:
         return self.model({**self.constants, **inputs})["sentence_embedding"].float()
 
+    def run_tokens(self, inputs: Tensors) -> torch.Tensor:
+        """The last layer's state for each token of each text, end to end."""
+        return self._transform(inputs)[inputs["attention_mask"].bool()]
+
+    def _transform(self, inputs: Tensors) -> torch.Tensor:
+        return self.model[0]({**self.constants, **inputs})["token_embeddings"]
+
 
 class Packed(Padded):
     """All texts end to end in one row, so no padding is computed. For a CPU."""
@@ -54,6 +61,9 @@ class Packed(Padded):
             "position_ids": _number_tokens(lengths)[None] + self.first_position,
             "cu_seq_lens_q": np.concatenate([[0], lengths.cumsum()]),
         }
+
+    def run_tokens(self, inputs: Tensors) -> torch.Tensor:
+        return self._transform(inputs)[0]
 
 
 class Tiled(Padded):
@@ -82,21 +92,25 @@ class Tiled(Padded):
         }
 
     def run(self, inputs: Tensors) -> torch.Tensor:
-        transformer, *later = self.model
-        owners = inputs["owners"]
-        tiles = {name: inputs[name] for name in ("input_ids", "position_ids")}
-        tiles["attention_mask"] = (owners[:, :, None] == owners[:, None, :])[:, None]
-        tokens = transformer({**self.constants, **tiles})["token_embeddings"].flatten(0, 1)
-        columns = torch.arange(owners.shape[1], device=owners.device)
+        tokens = self._transform(inputs).flatten(0, 1)
+        columns = torch.arange(inputs["owners"].shape[1], device=tokens.device)
         places = (inputs["starts"][:, None] + columns) % len(tokens)
         features = {
             **self.constants,
             "token_embeddings": tokens.index_select(0, places.ravel()).unflatten(0, places.shape),
             "attention_mask": (columns < inputs["lengths"][:, None]).long(),
         }
-        for module in later:
+        for module in list(self.model)[1:]:
             features = module(features)
         return features["sentence_embedding"].float()
+
+    def run_tokens(self, inputs: Tensors) -> torch.Tensor:
+        return self._transform(inputs)[inputs["owners"] > 0]
+
+    def _transform(self, inputs: Tensors) -> torch.Tensor:
+        owners = inputs["owners"]
+        tiles = {name: inputs[name] for name in ("input_ids", "position_ids")}
+        return super()._transform({**tiles, "attention_mask": (owners[:, :, None] == owners[:, None, :])[:, None]})
 
 
 def _measure(rows: Sequence[np.ndarray]) -> np.ndarray:

@@ -5,18 +5,26 @@ from pathlib import Path
 
 from stk_train.errors import UserError
 
-BERT_FOR = {
+_BERT_FOR = {
     "chinese": "google-bert/bert-base-chinese",
     "english": "google-bert/bert-base-uncased",
     "multilingual": "google-bert/bert-base-multilingual-cased",
 }
+_ENGLISH_MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+_MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _MODEL_SUFFIXES = {".safetensors", ".bin", ".json", ".txt", ".model"}
+
+
+def suggest_model(language: str, small: bool) -> str:
+    if small:
+        return _ENGLISH_MINILM if language == "english" else _MULTILINGUAL_MINILM
+    return _BERT_FOR[language]
 
 
 def resolve_name(name: str, language: str) -> str:
     """A Hub name, or the absolute path of a model folder. A run folder stands for its best model."""
-    if name == "auto":
-        return BERT_FOR[language]
+    if name in ("auto", "auto-small"):
+        return suggest_model(language, small=name == "auto-small")
     path = Path(name).expanduser().absolute()
     for folder in (path, path / "best"):
         if (folder / "config.json").is_file() or (folder / "modules.json").is_file():

@@ -50,7 +50,7 @@ class Replayer:
         ):
             return torch.cuda.make_graphed_callables(
                 lambda inputs, weights: functional_call(self.module, weights, (inputs,)),
-                (inputs, aliases),
+                (inputs, aliases),  # type: ignore[arg-type]  # Nested tensors are flattened.
                 num_warmup_iters=1,
                 pool=self.pool,
             )

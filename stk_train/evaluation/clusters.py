@@ -11,8 +11,8 @@ from stk_train.results import Elbow
 _STARTS = 10
 
 
-def fit_kmeans(points: np.ndarray, k: int, seed: int) -> KMeans:
-    return KMeans(k, n_init=_STARTS, random_state=seed).fit(points)
+def fit_kmeans(points: np.ndarray, k: int, seed: int, starts: int = _STARTS) -> KMeans:
+    return KMeans(k, n_init=starts, random_state=seed).fit(points)
 
 
 def find_elbow(points: np.ndarray, max_k: int, seed: int, threads: int) -> Elbow:

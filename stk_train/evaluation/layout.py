@@ -5,28 +5,30 @@ from sklearn.preprocessing import normalize
 
 from stk_train.evaluation.neighbours import find_neighbours
 from stk_train.evaluation.parallel import run_all
-from stk_train.evaluation.protocol import Partition
 
+UNKNOWN = -1
 _NEIGHBOURS = 10
 _BLOCK = 8192
 
 
 def place_all(
-    vectors: np.ndarray, mapped_rows: np.ndarray, mapped: Partition, threads: int
+    vectors: np.ndarray, clusters: np.ndarray, mapped_rows: np.ndarray, mapped_points: np.ndarray, threads: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Rows that t-SNE did not lay out join the cluster of their nearest mapped rows, and sit among them."""
-    points, clusters = np.empty((len(vectors), 2), dtype=np.float32), np.empty(len(vectors), dtype=int)
-    points[mapped_rows], clusters[mapped_rows] = mapped.points, mapped.clusters
+    """Rows that t-SNE did not lay out sit among their nearest mapped rows, and join their cluster if they have none."""
+    points, clusters = np.empty((len(vectors), 2), dtype=np.float32), clusters.copy()
+    points[mapped_rows], mapped_clusters = mapped_points, clusters[mapped_rows]
     known = normalize(vectors[mapped_rows])
 
     def place(rows: np.ndarray) -> None:
         distances, neighbours = find_neighbours(known, _NEIGHBOURS, normalize(vectors[rows]))
-        weights, votes = 1 / (distances + 1e-9), mapped.clusters[neighbours]
+        weights, votes = 1 / (distances + 1e-9), mapped_clusters[neighbours]
         support = ((votes[:, :, None] == votes[:, None, :]) * weights[:, None, :]).sum(axis=2)
-        clusters[rows] = votes[np.arange(len(rows)), support.argmax(axis=1)]
+        winners = votes[np.arange(len(rows)), support.argmax(axis=1)]
+        clusters[rows] = np.where(clusters[rows] == UNKNOWN, winners, clusters[rows])
         # A mean over neighbours in two clusters would land in the gap between them.
-        weights *= votes == clusters[rows, None]
-        points[rows] = np.einsum("rn,rnd->rd", weights / weights.sum(axis=1, keepdims=True), mapped.points[neighbours])
+        own = votes == clusters[rows, None]
+        weights *= np.where(own.any(axis=1, keepdims=True), own, votes == winners[:, None])
+        points[rows] = np.einsum("rn,rnd->rd", weights / weights.sum(axis=1, keepdims=True), mapped_points[neighbours])
 
     if len(others := np.setdiff1d(np.arange(len(vectors)), mapped_rows)):
         run_all("Placing", place, np.array_split(others, 1 + len(others) // _BLOCK), threads)

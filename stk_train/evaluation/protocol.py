@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.metrics import silhouette_score
+from sklearn.metrics import pairwise_distances, silhouette_samples, silhouette_score
 from sklearn.preprocessing import normalize
 
 from stk_train.config.schema import ClusterConfig
@@ -15,12 +15,32 @@ from stk_train.evaluation.parallel import run_all
 from stk_train.evaluation.tsne import run_tsne
 from stk_train.results import Elbow, Scores, SpaceScores, Spread
 
+_MARGIN_RUNS = 4
+
 
 @dataclass(frozen=True)
 class Partition:
     points: np.ndarray
     clusters: np.ndarray
     silhouette: float
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A space that no checkpoint can reshape, in which all of them are judged."""
+
+    points: np.ndarray
+    judged: np.ndarray
+    """The rows whose silhouettes count."""
+
+    def score(self, partitions: list[np.ndarray]) -> Spread:
+        distances = pairwise_distances(self.points, metric="cosine")
+        return _spread(
+            [
+                silhouette_samples(distances, one, metric="precomputed")[self.judged].mean() if one.any() else 0.0
+                for one in partitions
+            ]
+        )
 
 
 @dataclass(frozen=True)
@@ -33,14 +53,12 @@ class Protocol:
     def seeds(self) -> list[int]:
         return np.random.SeedSequence(self.seed).generate_state(self.config.runs).tolist()
 
-    def draw_sample(self, size: int, limit: int) -> np.ndarray:
-        """At most `limit` rows, in order. A larger sample contains every smaller one."""
-        return np.sort(np.random.default_rng([self.seed, 3, 1]).permutation(size)[:limit])
-
     def find_elbow(self, vectors: np.ndarray) -> Elbow:
         return find_elbow(normalize(vectors), self.config.max_k, self.seed, self.threads)
 
-    def score(self, vectors: np.ndarray, k: int, labels: np.ndarray | None) -> tuple[Scores, Partition]:
+    def score(
+        self, vectors: np.ndarray, k: int, labels: np.ndarray | None, reference: Reference | None = None
+    ) -> tuple[Scores, Partition]:
         """The scores, and the most typical of the maps. Labels only score the finished clusters."""
         unit = normalize(vectors)
         perplexity = limit_perplexity(self.config.perplexity, len(unit))
@@ -59,11 +77,23 @@ class Protocol:
         map_clusters = [one.clusters for one in maps]
         scores = Scores(
             texts=len(unit),
+            k=k,
             perplexity=perplexity,
             map=_summarise([one.silhouette for one in maps], map_clusters, labels),
             embeddings=_summarise(list(silhouettes), list(clusters), labels),
+            topic_silhouette=reference and reference.score(list(clusters[::2])),
         )
         return scores, maps[::2][find_most_typical(map_clusters[::2])]
+
+    def measure_margin(self, vectors: np.ndarray, k: int) -> float:
+        """How far the silhouette on the embeddings lies above its floor."""
+        unit = normalize(vectors)
+        noise = MatchedNoise(unit)
+
+        def run(seed: int) -> float:
+            return partition(unit, k, seed).silhouette - partition(normalize(noise.draw(seed)), k, seed).silhouette
+
+        return float(np.mean(run_all("Clustering shuffled words", run, self.seeds[:_MARGIN_RUNS], self.threads)))
 
     def map_and_cluster(self, affinities: csr_array, k: int, seed: int) -> Partition:
         return partition(run_tsne(affinities, self.config.iterations, seed), k, seed)

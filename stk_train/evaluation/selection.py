@@ -11,6 +11,8 @@ from stk_train.results import Checkpoint, Scores, Tuning
 # Texts of randomly drawn words clear the Gaussian floor by a little, since their embeddings are not quite Gaussian.
 _MIN_MARGIN = 0.01
 _MIN_SPREADS = 3
+# Short ones clear it by more, since those that share a frequent word form a group.
+_MIN_RATIO = 1.5
 
 
 @dataclass(frozen=True)
@@ -42,30 +44,40 @@ def find_failure(vectors: np.ndarray, untuned: Extent | None) -> str | None:
 
 
 def choose_best(checkpoints: Sequence[Checkpoint], trained_only: bool = False) -> int | None:
-    """The step with the best silhouette on the map. A tie goes to the earlier step."""
-    silhouettes = {
-        one.step: one.scores.map.silhouette.mean for one in checkpoints if one.scores and (one.step or not trained_only)
+    """The step with the best criterion. A tie goes to the earlier step."""
+    criteria = {
+        one.step: one.scores.criterion.mean for one in checkpoints if one.scores and (one.step or not trained_only)
     }
-    return max(silhouettes, key=silhouettes.__getitem__, default=None)
+    return max(criteria, key=criteria.__getitem__, default=None)
 
 
-def has_structure(scores: Scores) -> bool:
+def choose_winner(checkpoints: Sequence[Checkpoint], shuffled_margin: float | None) -> int:
+    untuned = checkpoints[0].scores
+    # A topic space can be made of noise too, and a model that has learnt it is no better.
+    if untuned and untuned.topic_silhouette and not has_structure(untuned, shuffled_margin):
+        return 0
+    return choose_best(checkpoints) or 0
+
+
+def has_structure(scores: Scores, shuffled_margin: float | None = None) -> bool:
     """Judged on the embeddings, because t-SNE draws blobs from noise too."""
     # Only the floor's spread says what chance can do. The real one is wide when KMeans has two good answers.
-    return scores.embeddings.margin.mean > max(_MIN_MARGIN, _MIN_SPREADS * scores.embeddings.floor.std)
+    chance = max(_MIN_MARGIN, _MIN_SPREADS * scores.embeddings.floor.std, _MIN_RATIO * (shuffled_margin or 0))
+    return scores.embeddings.margin.mean > chance
 
 
-def judge_tuning(checkpoints: Sequence[Checkpoint]) -> Tuning:
+def judge_tuning(checkpoints: Sequence[Checkpoint], winner: int) -> Tuning:
     if len(checkpoints) == 1:
         return "not_trained"
     scores = {one.step: one.scores for one in checkpoints if one.scores}
-    winner = choose_best(checkpoints)
     if not winner:
         return "did_not_help"
     before, after = scores[0], scores[winner]
-    gain = after.map.silhouette - before.map.silhouette
+    gain = after.criterion - before.criterion
     if gain.mean <= gain.std:
         return "within_spread"
+    if after.topic_silhouette:
+        return "helped"
     # Squeezing the vectors into fewer directions raises a silhouette and its floor alike.
     lift = after.embeddings.margin - before.embeddings.margin
     confirmed = has_structure(after) and lift.mean > lift.std and after.map.margin.mean > before.map.margin.mean

@@ -11,6 +11,7 @@ from stk_train.corpus.prepare import Corpus, load_corpus
 from stk_train.corpus.vectors import load_embedded_corpus
 from stk_train.encoder.names import digest_model, resolve_name
 from stk_train.errors import UserError
+from stk_train.pipeline.sampling import Samples
 from stk_train.report.accounting import account_for
 from stk_train.runs import Identity, RunFolder, default_folder
 
@@ -25,16 +26,21 @@ class Plan:
     """The distinct vectors, when they are given in place of a model."""
     identity: Identity
     folder: RunFolder
+    samples: Samples
 
     @property
     def trains(self) -> bool:
         return self.recipe.train.max_steps != 0
 
+    def find_scoring_labels(self, rows: np.ndarray) -> np.ndarray | None:
+        """For some distinct texts, the labels that a result is scored against."""
+        return self.corpus.label_texts(rows)
+
 
 def make_plan(recipe: Recipe) -> Plan:
     data, vectors = recipe.data, None
     if data.embeddings:
-        if recipe.train.max_steps != 0 or recipe.model.name != "auto":
+        if recipe.train.max_steps != 0 or not recipe.model.name.startswith("auto"):
             raise UserError("data.embeddings takes the place of a model. Use it with `stk evaluate` and no model.name.")
         corpus, vectors = load_embedded_corpus(data.embeddings, data)
     else:
@@ -49,7 +55,7 @@ def make_plan(recipe: Recipe) -> Plan:
         recipe = recipe.model_copy(update={"model": recipe.model.model_copy(update={"name": name})})
     identity = recipe.defining_settings() | {"model.name": digest_model(recipe.model.name), "corpus": corpus.digest}
     root = recipe.run.dir or default_folder(recipe.name, corpus.counts.file, identity)
-    return Plan(recipe, corpus, vectors, identity, RunFolder(root))
+    return Plan(recipe, corpus, vectors, identity, RunFolder(root), Samples(recipe, corpus.counts.distinct))
 
 
 def _check_size(recipe: Recipe, distinct: int) -> None:

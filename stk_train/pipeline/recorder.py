@@ -9,15 +9,17 @@ import numpy as np
 from stk_train.config.loader import dump_recipe
 from stk_train.console import say
 from stk_train.corpus.prepare import EMPTY
-from stk_train.evaluation.layout import number_by_size, place_all
-from stk_train.evaluation.protocol import Partition, Protocol
-from stk_train.evaluation.selection import Extent, choose_best, has_structure, judge_tuning
+from stk_train.evaluation.clusters import score_agreement
+from stk_train.evaluation.layout import number_by_size
+from stk_train.evaluation.selection import Extent, choose_best, choose_winner, has_structure, judge_tuning
+from stk_train.evaluation.topics import TopicSpace
+from stk_train.pipeline.analysis import Analysis
 from stk_train.pipeline.plan import Plan
-from stk_train.report.figures import draw_elbow, draw_map
+from stk_train.report.figures import draw_curve, draw_map
 from stk_train.report.page import write_page
 from stk_train.report.spreadsheet import write_clusters
 from stk_train.report.words import describe_scores
-from stk_train.results import Checkpoint, Coverage, Elbow, Result, Scores, Value
+from stk_train.results import Checkpoint, Coverage, Elbow, KCurve, Result, Scores, Value
 from stk_train.runs import replacing, write_text
 from stk_train.tracking import Tracker, name_scores
 
@@ -27,59 +29,59 @@ class History(Value):
 
     step: int = 0
     checkpoints: tuple[Checkpoint, ...] = ()
-    elbow: Elbow | None = None
+    curve: Elbow | KCurve | None = None
+    shuffled_margin: float | None = None
     untuned: Extent | None = None
     diverged: bool = False
     metrics_bytes: int = 0
 
 
-def make_protocol(plan: Plan) -> Protocol:
-    return Protocol(plan.recipe.cluster, plan.recipe.seed, plan.recipe.hardware.count_threads())
-
-
-def draw_scoring_sample(plan: Plan) -> np.ndarray:
-    return make_protocol(plan).draw_sample(plan.corpus.counts.distinct, plan.recipe.select.sample_size)
-
-
 @dataclass(frozen=True)
 class Recorder:
     plan: Plan
+    analysis: Analysis
     tracker: Tracker
 
-    def score_checkpoint(self, step: int, vectors: np.ndarray, elbow: Elbow) -> Checkpoint:
-        scores, mapped = self._score(vectors, draw_scoring_sample(self.plan), elbow)
-        say(f"Step {step}: silhouette on the {describe_scores(scores)}")
+    def score_checkpoint(self, step: int, vectors: np.ndarray, k: int, topics: TopicSpace | None) -> Checkpoint:
+        scores, mapped = self.analysis.score_sample(vectors, k, topics)
+        say(f"Step {step}: silhouette {describe_scores(scores)}")
         picture = self.plan.folder / f"maps/step-{step}.png"
         draw_map(picture, mapped.points, number_by_size(mapped.clusters), scores)
         self.tracker.log(step, name_scores(scores, "sample"))
         self.tracker.log_picture(step, "sample/map", picture)
         return Checkpoint(step=step, scores=scores)
 
-    def finish(self, vectors: np.ndarray, history: History, coverage: Coverage | None) -> Result:
+    def finish(
+        self, vectors: np.ndarray, history: History, coverage: Coverage | None, shuffled: np.ndarray | None = None
+    ) -> Result:
         """Clusters the whole corpus with the winner's vectors, and writes the results."""
-        plan, folder, protocol = self.plan, self.plan.folder, make_protocol(self.plan)
-        elbow = history.elbow or protocol.find_elbow(vectors[draw_scoring_sample(plan)])
-        rows = protocol.draw_sample(len(vectors), plan.recipe.cluster.map_size)
-        scores, mapped = self._score(vectors[rows], rows, elbow)
-        sizes = self._write_records(vectors, *place_all(vectors, rows, mapped, protocol.threads), scores)
+        plan, folder = self.plan, self.plan.folder
+        found = self.analysis.cluster_corpus(vectors, history.curve)
+        scores, margin = found.scores, history.shuffled_margin
+        if shuffled is not None:
+            margin = self.analysis.protocol.measure_margin(shuffled, scores.k)
         checkpoints = history.checkpoints or (Checkpoint(step=0, scores=scores),)
+        winner, labels = choose_winner(checkpoints, margin), plan.find_scoring_labels(np.arange(len(vectors)))
         result = Result(
             model=plan.recipe.model.name if coverage else None,
-            selected_step=choose_best(checkpoints) or 0,
+            selected_step=winner,
             best_trained_step=choose_best(checkpoints, trained_only=True),
-            k=self._choose_k(elbow),
+            k=scores.k,
             silhouette=scores.map.silhouette.mean,
             noise_silhouette=scores.map.floor.mean,
-            structure_found=has_structure(scores),
-            tuning=judge_tuning(checkpoints),
+            # Training can squeeze noise into groups, so the untuned model is the witness.
+            structure_found=has_structure(checkpoints[0].scores or scores, margin),
+            tuning=judge_tuning(checkpoints, winner),
             final=scores,
             checkpoints=checkpoints,
-            cluster_sizes=sizes,
-            elbow=elbow,
+            cluster_sizes=self._write_records(vectors, found.points, found.clusters, scores),
+            agreement={} if labels is None else score_agreement(labels, found.clusters),
+            curve=found.curve,
+            shuffled_margin=margin,
             corpus=plan.corpus.counts,
             coverage=coverage,
         )
-        draw_elbow(folder / "elbow.png", elbow, result.k)
+        draw_curve(folder / "elbow.png", result.curve, result.k)
         write_page(folder, result)
         self.tracker.log(history.step, name_scores(scores, "final"))
         for name in ("map", "elbow"):
@@ -87,13 +89,6 @@ class Recorder:
         self.tracker.summarise(result.model_dump(include={"selected_step", "k", "structure_found", "tuning"}))
         folder.finish(result)
         return result
-
-    def _choose_k(self, elbow: Elbow) -> int:
-        k = self.plan.recipe.cluster.k
-        return elbow.k if k == "auto" else k
-
-    def _score(self, vectors: np.ndarray, rows: np.ndarray, elbow: Elbow) -> tuple[Scores, Partition]:
-        return make_protocol(self.plan).score(vectors, self._choose_k(elbow), self.plan.corpus.label_texts(rows))
 
     def _write_records(
         self, vectors: np.ndarray, points: np.ndarray, clusters: np.ndarray, scores: Scores
@@ -118,7 +113,7 @@ def open_recorder(plan: Plan, history: History) -> Iterator[Recorder]:
     write_text(plan.folder / "recipe.yaml", dump_recipe(plan.recipe))
     tracker = Tracker(plan.folder, plan.recipe, run_id, history.metrics_bytes)
     try:
-        yield Recorder(plan, tracker)
+        yield Recorder(plan, Analysis(plan), tracker)
     finally:
         tracker.close(failed=not (plan.folder / "result.json").is_file())
         lock.release()

@@ -7,27 +7,22 @@ import time
 from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 
 from stk_train.console import progress, say
-from stk_train.corpus.language import detect_language
-from stk_train.encoder.coverage import find_distinct, measure_coverage
-from stk_train.encoder.embed import embed
-from stk_train.encoder.forward import Encoder
-from stk_train.encoder.load import load_model
-from stk_train.encoder.names import BERT_FOR
 from stk_train.errors import UserError
-from stk_train.evaluation.selection import choose_best, find_failure, measure_extent
+from stk_train.evaluation.selection import choose_best, choose_winner, find_failure, measure_extent
+from stk_train.evaluation.topics import TopicSpace
 from stk_train.hardware import Hardware, start_hardware
+from stk_train.pipeline.material import Material
 from stk_train.pipeline.plan import Plan
-from stk_train.pipeline.recorder import History, Recorder, draw_scoring_sample, make_protocol, open_recorder
-from stk_train.report.words import describe_coverage
-from stk_train.results import Checkpoint, Coverage, Result
+from stk_train.pipeline.recorder import History, Recorder, open_recorder
+from stk_train.results import Checkpoint, Result
 from stk_train.runs import replacing
 from stk_train.training.loop import Progress, Trainer
-from stk_train.training.schedule import Schedule
 
 
 def run_model(plan: Plan) -> Result:
@@ -42,7 +37,9 @@ def run_model(plan: Plan) -> Result:
             raise UserError(
                 "The device ran out of memory. Lower hardware.activation_gb, or use a smaller model."
             ) from None
-        result = hardware.on_main(lambda: run.recorder.finish(vectors, run.history, run.coverage))
+        result = hardware.on_main(
+            lambda: run.recorder.finish(vectors, run.history, run.material.coverage, run.shuffled)
+        )
     hardware.accelerator.end_training()
     return result
 
@@ -51,30 +48,19 @@ class ModelRun:
     """Methods that take part in an exchange run on every process; those passed to on_main run on one."""
 
     recorder: Recorder
+    trainer: Trainer
 
     def __init__(self, plan: Plan, hardware: Hardware) -> None:
         """Makes every check that needs the model, before anything is written."""
         self.plan, self.folder, self.hardware, self.history = plan, plan.folder, hardware, History()
-        recipe = plan.recipe
-        # Weights that a checkpoint lacks are drawn at random.
-        torch.manual_seed(recipe.seed)
-        self.encoder = Encoder(load_model(recipe.model, recipe.train.dropout if plan.trains else None), hardware)
-        self.texts = self.encoder.tokenize(plan.corpus.texts)
-        self.coverage = measure_coverage(self.encoder.tokenize, self.texts, recipe.train.max_length)
-        _check_readable(plan, self.coverage)
-        say(describe_coverage(self.coverage, plan.trains))
+        self.material = Material(plan, hardware)
+        self.topics: TopicSpace | None = None
+        self.shuffled: np.ndarray | None = None
+        self.saved_state: dict[str, Any] = {}
         if plan.trains:
-            room = self.encoder.tokenize.find_room(recipe.train.max_length)
-            cut = [text[:room] for text in self.texts]
-            trained = [cut[row] for row in find_distinct(cut)]
-            if alike := len(cut) - len(trained):
-                say(f"Left out of training, because they repeat another text once cut: {alike:,}.")
-            self.encoder.train_only_tokens(trained)
-            schedule = Schedule(recipe.train, len(trained), recipe.seed)
-            self.trainer = Trainer(self.encoder, trained, schedule, hardware)
-            self.encoder.start_replaying()
-            say(f"Training: {schedule.total_steps:,} steps of {schedule.batch_size} texts.")
-            self._resume()
+            schedule = self.material.schedule
+            say(f"Training: {schedule.total_steps:,} steps of {schedule.batch_size} pairs.")
+            self._read_state()
         self.saved_at = time.monotonic()
 
     def open_folder(self, stack: ExitStack) -> None:
@@ -82,23 +68,40 @@ class ModelRun:
         say(f"Run folder: {self.folder.root}")
 
     def export_and_embed(self) -> np.ndarray:
-        vectors = embed(self.encoder, self.texts, self.hardware)
-        _check_untuned(vectors[draw_scoring_sample(self.plan)])
+        vectors = self.material.embed(np.arange(self.plan.samples.size))
+        _check_untuned(vectors[self.plan.samples.scored])
+        self.shuffled = self.material.embed_shuffled()
         self.hardware.on_main(self._export_untuned)
         return vectors
 
     def tune_and_embed(self) -> np.ndarray:
-        if not self.history.checkpoints:
-            self._score(0)
+        self._start()
         if not self.history.diverged:
             self._train()
         # Embedding the corpus needs neither the optimiser's memory nor the last weights.
-        del self.trainer, self.encoder
+        del self.trainer, self.material.encoder
         self.hardware.accelerator.free_memory()
         gc.collect()
-        winner = choose_best(self.history.checkpoints) or 0
+        winner = choose_winner(self.history.checkpoints, self.history.shuffled_margin)
         self.hardware.on_main(partial(self._export_winners, winner))
         return self._embed_corpus(winner)
+
+    def _start(self) -> None:
+        """All that comes from the untuned model. A resumed run works the topic space out again."""
+        samples, fresh, scored = self.plan.samples, not self.history.checkpoints, None
+        shuffled = self.material.embed_shuffled() if fresh else None
+        self.material.freeze()
+        if self.plan.recipe.needs_topics:
+            linked = self.material.embed(samples.linked)
+            scored = linked[samples.linked.searchsorted(samples.scored)]
+            _check_untuned(scored)
+            self.topics = self.hardware.on_main(lambda: self.recorder.analysis.build_topics(linked))
+        self.trainer = self.material.make_trainer(self.topics.points if self.topics else None)
+        self.trainer.load_state_dict(self.saved_state)
+        self.saved_state = {}
+        if fresh:
+            scored = self.material.embed(samples.scored) if scored is None else scored
+            self.history = self.hardware.on_main(partial(self._record_untuned, scored, shuffled))
 
     def _train(self) -> None:
         schedule = self.trainer.schedule
@@ -113,8 +116,7 @@ class ModelRun:
                     self._score(done.step)
 
     def _score(self, step: int) -> None:
-        texts = [self.texts[row] for row in draw_scoring_sample(self.plan)]
-        vectors = embed(self.encoder, texts, self.hardware)
+        vectors = self.material.embed(self.plan.samples.scored)
         self.history = self.hardware.on_main(partial(self._record_checkpoint, step, vectors))
 
     def _record_step(self, done: Progress) -> History:
@@ -128,20 +130,24 @@ class ModelRun:
         # A step that is to be scored is saved with its scores, or a resumed run would skip them.
         return self._save(history) if due and done.step not in self.trainer.schedule.scored_steps else history
 
+    def _record_untuned(self, vectors: np.ndarray, shuffled: np.ndarray | None) -> History:
+        _check_untuned(vectors)
+        analysis = self.recorder.analysis
+        curve = analysis.find_curve(vectors, self.topics)
+        margin = None if shuffled is None else analysis.protocol.measure_margin(shuffled, analysis.choose_k(curve))
+        self.history = History(curve=curve, shuffled_margin=margin, untuned=measure_extent(vectors))
+        return self._record_checkpoint(0, vectors)
+
     def _record_checkpoint(self, step: int, vectors: np.ndarray) -> History:
         history = self.history
-        if history.elbow is None:
-            _check_untuned(vectors)
-            elbow = make_protocol(self.plan).find_elbow(vectors)
-            history = History(elbow=elbow, untuned=measure_extent(vectors))
-        elif failure := find_failure(vectors, history.untuned):
+        if failure := find_failure(vectors, history.untuned):
             return self._save(history, self._fail(step, failure))
-        else:
-            elbow = history.elbow
-        checkpoint = self.recorder.score_checkpoint(step, vectors, elbow)
+        assert history.curve
+        k = self.recorder.analysis.choose_k(history.curve)
+        checkpoint = self.recorder.score_checkpoint(step, vectors, k, self.topics)
         if step in _find_leaders((*history.checkpoints, checkpoint)):
             with replacing(self.folder.candidate(step)) as folder:
-                self.encoder.save(folder / "model")
+                self.material.encoder.save(folder / "model")
                 np.save(folder / "sample.npy", vectors)
         return self._save(history, checkpoint)
 
@@ -160,7 +166,7 @@ class ModelRun:
         self.saved_at = time.monotonic()
         return history
 
-    def _resume(self) -> None:
+    def _read_state(self) -> None:
         if not self.folder.state.is_file():
             return
         try:
@@ -168,12 +174,12 @@ class ModelRun:
         except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
             raise UserError(f"{self.folder.state} is damaged. Delete it to train again from step 0.") from None
         self.history = History.model_validate_json(state["history"])
-        self.trainer.load_state_dict(state["trainer"])
+        self.saved_state = state["trainer"]
         say(f"Resuming after step {self.history.step}.")
 
     def _export_untuned(self) -> None:
         with replacing(self.folder / "best") as folder:
-            self.encoder.save(folder)
+            self.material.encoder.save(folder)
 
     def _export_winners(self, winner: int) -> None:
         self.folder.export(winner, "best")
@@ -182,13 +188,11 @@ class ModelRun:
 
     def _embed_corpus(self, winner: int) -> np.ndarray:
         """With the exported model, so that the vectors are the ones its users will get."""
-        texts, sample = self.texts, draw_scoring_sample(self.plan)
-        scored = np.load(self.folder.candidate(winner) / "sample.npy")
-        vectors = np.empty((len(texts), scored.shape[1]), dtype=np.float32)
-        vectors[sample] = scored
-        if len(others := np.setdiff1d(np.arange(len(texts)), sample)):
-            model = load_model(self.plan.recipe.model.model_copy(update={"name": str(self.folder / "best")}))
-            vectors[others] = embed(Encoder(model, self.hardware), [texts[row] for row in others], self.hardware)
+        samples, scored = self.plan.samples, np.load(self.folder.candidate(winner) / "sample.npy")
+        vectors = np.empty((samples.size, scored.shape[1]), dtype=np.float32)
+        vectors[samples.scored] = scored
+        if len(others := np.setdiff1d(np.arange(samples.size), samples.scored)):
+            vectors[others] = self.material.embed_with(str(self.folder / "best"), others)
         # The main process must not delete the candidates while another is still reading them.
         self.hardware.accelerator.wait_for_everyone()
         return vectors
@@ -201,17 +205,3 @@ def _find_leaders(checkpoints: tuple[Checkpoint, ...]) -> set[int]:
 def _check_untuned(vectors: np.ndarray) -> None:
     if failure := find_failure(vectors, untuned=None):
         raise UserError(f"This model cannot tell the texts apart: {failure}. Check model.name and model.max_length.")
-
-
-def _check_readable(plan: Plan, coverage: Coverage) -> None:
-    model = plan.recipe.model
-    if coverage.unknown_share > model.max_unknown_share:
-        fitting = BERT_FOR[detect_language(plan.corpus.texts)]
-        remedy = (
-            "Check data.encoding, or choose another model.name"
-            if fitting == model.name
-            else f"Use model.name={fitting}"
-        )
-        raise UserError(
-            f"{model.name} cannot read this corpus: {coverage.unknown_share:.0%} of its tokens are unknown. {remedy}."
-        )

@@ -1,4 +1,4 @@
-"""The map and the elbow curve. They hold no user text, so they need no particular font."""
+"""The map and the curve for k. They hold no user text, so they need no particular font."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from stk_train.results import Elbow, Scores
+from stk_train.results import Elbow, KCurve, Scores
 from stk_train.runs import replacing
 
 _TAB20 = colormaps["tab20"](np.arange(20))
@@ -34,15 +34,24 @@ def draw_map(path: Path, points: np.ndarray, clusters: np.ndarray, scores: Score
     _save(figure, path)
 
 
-def draw_elbow(path: Path, elbow: Elbow, k: int) -> None:
+def draw_curve(path: Path, curve: Elbow | KCurve, k: int) -> None:
     figure = Figure(figsize=(6, 4), layout="constrained")
     axes = figure.subplots()
-    axes.plot(range(1, len(elbow.inertia) + 1), elbow.inertia, marker="o")
-    axes.axvline(elbow.k, color="tab:red", linestyle="--", label=f"elbow: k = {elbow.k}")
-    if k != elbow.k:
+    if isinstance(curve, Elbow):
+        axes.plot(range(1, len(curve.inertia) + 1), curve.inertia, marker="o")
+        axes.set_ylabel("sum of squared distances to the centres")
+        axes.set_title("Elbow curve of KMeans on the embeddings, before any training", fontsize=10)
+    else:
+        axes.plot(curve.counts, curve.silhouettes, marker="o")
+        axes.set_ylabel("silhouette")
+        axes.set_title("KMeans in the topic space", fontsize=10)
+        for index, other in enumerate(curve.runners_up):
+            label = None if index else f"runners-up: {', '.join(map(str, curve.runners_up))}"
+            axes.axvline(other, color="0.6", linestyle=":", label=label)
+    axes.axvline(curve.k, color="tab:red", linestyle="--", label=f"suggested: k = {curve.k}")
+    if k != curve.k:
         axes.axvline(k, color="tab:green", label=f"used: k = {k}")
-    axes.set(xlabel="number of clusters, k", ylabel="sum of squared distances to the centres")
-    axes.set_title("Elbow curve of KMeans on the embeddings, before any training", fontsize=10)
+    axes.set_xlabel("number of clusters, k")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend()
     _save(figure, path)

@@ -13,7 +13,7 @@ def write_page(folder: RunFolder, result: Result) -> None:
     template = Environment(loader=PackageLoader("stk_train.report", "."), autoescape=True).get_template("page.html")
     facts = [words.describe_corpus(result.corpus)]
     if result.coverage:
-        facts.append(words.describe_coverage(result.coverage, trained=result.tuning != "not_trained"))
+        facts.append(words.describe_coverage(result.coverage, cut_in_training=False))
     page = template.render(
         result=result,
         verdicts=words.state_verdicts(result),

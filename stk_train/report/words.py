@@ -1,6 +1,6 @@
 """What a run tells its user, in the terminal and on the page alike."""
 
-from stk_train.results import CorpusCounts, Coverage, Result, Scores
+from stk_train.results import CorpusCounts, Coverage, Elbow, Result, Scores
 
 _AGREEMENTS = {"accuracy": "accuracy", "nmi": "NMI", "ami": "AMI", "ari": "ARI"}
 
@@ -23,34 +23,34 @@ def describe_corpus(counts: CorpusCounts) -> str:
     return f"{words} Chemical equations removed: {counts.equations:,}." if counts.columns else words
 
 
-def describe_coverage(coverage: Coverage, trained: bool) -> str:
+def describe_coverage(coverage: Coverage, cut_in_training: bool) -> str:
     words = f"{coverage.cut_share:.0%} of the texts are cut at {coverage.max_length} tokens (model.max_length)"
-    if trained:
+    if cut_in_training:
         words += f", and {coverage.train_cut_share:.0%} at {coverage.train_length} for training (train.max_length)"
     return f"{words}. The model cannot read {coverage.unknown_share:.1%} of the tokens."
 
 
 def describe_scores(scores: Scores) -> str:
+    in_topics = f"in the topic space {scores.topic_silhouette}, " if scores.topic_silhouette else ""
     return (
-        f"map {scores.map.silhouette} (floor {scores.map.floor.mean:.3f}), "
-        f"embeddings {scores.embeddings.silhouette} (floor {scores.embeddings.floor.mean:.3f})"
+        f"{in_topics}on the map {scores.map.silhouette} (floor {scores.map.floor.mean:.3f}), "
+        f"on the embeddings {scores.embeddings.silhouette} (floor {scores.embeddings.floor.mean:.3f})"
     )
 
 
 def state_verdicts(result: Result) -> list[str]:
-    space = result.final.embeddings
-    comparison = (
-        f"on the embeddings, the silhouette is {space.silhouette.mean:.3f} and noise scores {space.floor.mean:.3f}"
-    )
-    verdicts = [
-        f"Structure found: {comparison}."
-        if result.structure_found
-        else f"No structure found: {comparison}. Do not read these clusters as topics."
-    ]
-    if result.structure_found and result.k == result.elbow.k and not result.elbow.is_sharp:
-        verdicts.append(
-            f"The elbow curve has no sharp bend, so k = {result.k} is a rough guide. cluster.k sets another."
-        )
+    verdicts = [_state_structure(result)]
+    if result.structure_found and result.k == result.curve.k:
+        if not isinstance(result.curve, Elbow):
+            others = ", ".join(map(str, result.curve.runners_up)) or "none"
+            verdicts.append(f"k = {result.k} fits best; the runners-up are {others}. cluster.k sets another.")
+        elif not result.curve.is_sharp:
+            verdicts.append(
+                f"The elbow curve has no sharp bend, so k = {result.k} is a rough guide. cluster.k sets another."
+            )
+    if result.agreement:
+        scores = ", ".join(f"{name} {result.agreement[key]:.3f}" for key, name in _AGREEMENTS.items())
+        verdicts.append(f"clusters.csv against the labels: {scores}.")
     if result.tuning != "not_trained":
         verdicts.append(_state_tuning(result))
     return verdicts + [f"Step {one.step} failed: {one.failure}." for one in result.checkpoints if one.failure]
@@ -64,9 +64,15 @@ def tabulate_scores(result: Result) -> list[list[str]]:
         columns["before (step 0)"] = scored[0]
         if result.best_trained_step:
             columns[f"after (step {result.best_trained_step})"] = scored[result.best_trained_step]
-    if not columns or result.final.texts != scored[0].texts:
+    if not columns or (result.final.texts, result.k) != (scored[0].texts, scored[0].k):
         columns[f"final (step {result.selected_step})" if columns else "score"] = result.final
-    rows = [[f"k = {result.k}", *columns], ["texts scored", *(f"{one.texts:,}" for one in columns.values())]]
+    rows = [
+        ["", *columns],
+        ["texts scored", *(f"{one.texts:,}" for one in columns.values())],
+        ["clusters, k", *(str(one.k) for one in columns.values())],
+    ]
+    if scored[0].topic_silhouette:
+        rows.append(["silhouette in the topic space", *(str(one.topic_silhouette or "") for one in columns.values())])
     for title in ("map", "embeddings"):
         spaces = [getattr(one, title) for one in columns.values()]
         rows.append([f"silhouette on the {title}", *(str(space.silhouette) for space in spaces)])
@@ -85,7 +91,26 @@ def summarise(result: Result, folder: str) -> str:
     return "\n".join(["", *table, "", *state_verdicts(result), f"Files in {folder}: {files}"])
 
 
+def _state_structure(result: Result) -> str:
+    space = (result.checkpoints[0].scores or result.final).embeddings
+    which = "embeddings" if result.tuning == "not_trained" else "untuned embeddings"
+    comparison = f"on the {which}, the silhouette is {space.silhouette.mean:.3f}"
+    comparison += f" and noise scores {space.floor.mean:.3f}"
+    if result.shuffled_margin is not None:
+        comparison += f"; shuffled words beat noise by {result.shuffled_margin:.3f}"
+    if result.structure_found:
+        return f"Structure found: {comparison}."
+    return f"No structure found: {comparison}. Do not read these clusters as topics."
+
+
 def _state_tuning(result: Result) -> str:
+    if result.checkpoints[0].scores and result.checkpoints[0].scores.topic_silhouette:
+        return _state_gain(result, "wins" if result.structure_found else "stands, as there are no topics to learn")
+    advice = "" if result.tuning == "helped" else " recipe=domain usually does better."
+    return _state_gain(result, "wins on the map") + advice
+
+
+def _state_gain(result: Result, how_untuned_won: str) -> str:
     step = result.selected_step
     match result.tuning:
         case "helped":
@@ -102,4 +127,4 @@ def _state_tuning(result: Result) -> str:
         if result.best_trained_step
         else "Every trained checkpoint failed; try a lower train.learning_rate."
     )
-    return f"Training did not help: the untuned model (step 0) wins on the map, and is in best/. {kept}"
+    return f"Training did not help: the untuned model (step 0) {how_untuned_won}, and is in best/. {kept}"

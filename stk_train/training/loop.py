@@ -9,7 +9,7 @@ import torch
 
 from stk_train.errors import UserError
 from stk_train.hardware import Hardware
-from stk_train.training.losses import info_nce
+from stk_train.training.method import Method
 from stk_train.training.schedule import Schedule
 
 _MAX_GRADIENT_NORM = 1.0
@@ -23,22 +23,30 @@ class Progress:
     learning_rate: float
 
 
+def check_batch_size(schedule: Schedule, hardware: Hardware) -> None:
+    processes = hardware.accelerator.num_processes
+    if schedule.batch_size < max(2, processes):
+        raise UserError(
+            f"A batch of {schedule.batch_size} is too small for {processes} processes. "
+            "Raise train.batch_size, or train.max_length if the texts all begin alike."
+        )
+
+
 class Trainer:
     def __init__(
-        self, encoder: torch.nn.Module, texts: Sequence[np.ndarray], schedule: Schedule, hardware: Hardware
+        self,
+        encoder: torch.nn.Module,
+        texts: Sequence[np.ndarray],
+        method: Method,
+        schedule: Schedule,
+        hardware: Hardware,
     ) -> None:
-        """The texts are tokenized, and `encoder(texts)` gives one vector for each text."""
-        self.encoder, self.texts, self.schedule, self.hardware = encoder, texts, schedule, hardware
-        accelerator = hardware.accelerator
-        if schedule.batch_size < max(2, accelerator.num_processes):
-            raise UserError(
-                f"A batch of {schedule.batch_size} is too small for {accelerator.num_processes} processes. "
-                "Raise train.batch_size, or train.max_length if the texts all begin alike."
-            )
-        self._probe_encoder()
+        """The texts are tokenized, and `encoder(texts)` gives one vector for each."""
+        self.encoder, self.texts, self.method, self.schedule, self.hardware = encoder, texts, method, schedule, hardware
+        self._freeze_unused()
         self.trained = [weight for weight in encoder.parameters() if weight.requires_grad]
         optimizer = torch.optim.AdamW(self.trained, weight_decay=0.0, fused=True)
-        self.prepared, self.optimizer = accelerator.prepare(encoder, optimizer)
+        self.prepared, self.optimizer = hardware.accelerator.prepare(encoder, optimizer)
 
     def train(self, after_step: int = 0) -> Iterator[Progress]:
         for step in range(after_step + 1, self.schedule.total_steps + 1):
@@ -57,16 +65,18 @@ class Trainer:
         return {name: part for name, part in parts.items() if part is not None}
 
     def _take_step(self, step: int) -> Progress:
-        accelerator, config = self.hardware.accelerator, self.schedule.config
+        accelerator = self.hardware.accelerator
         torch.manual_seed(self.schedule.dropout_seed(step, accelerator.process_index))
         # Embedding switches dropout off, and without it the two views are the same.
         if not self.encoder.training:
             self.prepared.train()
-        rows = self.schedule.rows(step)
-        mine = [self.texts[row] for row in rows[self.hardware.share]]
-        views = torch.stack(self.prepared(mine + mine).chunk(2), dim=1)
-        anchors, positives = self.hardware.gather(views, len(rows)).unbind(dim=1)
-        loss = info_nce(anchors, positives, config.temperature)
+        # Every process draws all the pairs and views, so they do not depend on the number of processes.
+        generator, anchors = self.schedule.generator(step), self.schedule.rows(step)
+        rows = np.stack([anchors, self.method.pairs(anchors, generator)])
+        views = [[self.method.view(self.texts[row], generator) for row in side] for side in rows.tolist()]
+        mine = self.prepared([view for side in views for view in side[self.hardware.share]])
+        vectors = self.hardware.gather(torch.stack(mine.chunk(len(rows)), dim=1), len(anchors))
+        loss = self.method.loss(vectors.transpose(0, 1), rows)
         # Each process holds the gradient through its own rows. Their sum is exact, but the processes take a mean.
         accelerator.backward(loss * accelerator.num_processes)
         norm = accelerator.clip_grad_norm_(self.trained, _MAX_GRADIENT_NORM)
@@ -76,13 +86,9 @@ class Trainer:
         self.optimizer.zero_grad()
         return Progress(step, loss.item(), norm.item(), learning_rate)
 
-    def _probe_encoder(self) -> None:
-        """Checks that dropout works, and freezes the weights that the vectors do not depend on."""
+    def _freeze_unused(self) -> None:
         self.encoder.train()
-        views = self.encoder([self.texts[0]] * 2)
-        if self.schedule.config.dropout > 0 and torch.allclose(views[0], views[1]):
-            raise UserError("This encoder has no dropout, so SimCSE's two views are the same. Set another model.name.")
-        views.sum().backward()
+        self.encoder(self.texts[:1]).sum().backward()
         for weight in self.encoder.parameters():
             # Several processes would wait for ever for the gradient of BERT's pooler.
             weight.requires_grad_(weight.grad is not None)

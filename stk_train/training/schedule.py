@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from stk_train.config.schema import TrainConfig
+from stk_train.config.training import TrainConfig
 
 _AUTO_EVALUATIONS = 4
 # Scoring a small corpus costs about as much as a few steps on it.
@@ -48,7 +48,12 @@ class Schedule:
         return self._order[epoch][position * self.batch_size : (position + 1) * self.batch_size]
 
     def learning_rate(self, step: int) -> float:
-        return self.config.learning_rate * (1 - (step - 1) / self.total_steps)
+        falling = (1 - (step - 1) / self.total_steps) / (1 - self.config.warmup)
+        return self.config.learning_rate * min(falling, step / max(1, self.config.warmup * self.total_steps), 1)
+
+    def generator(self, step: int) -> np.random.Generator:
+        """For the step's pairs and views."""
+        return np.random.default_rng([self.seed, step, 7])
 
     def dropout_seed(self, step: int, process: int) -> int:
         return int(np.random.SeedSequence([self.seed, step, process, 1]).generate_state(1)[0])

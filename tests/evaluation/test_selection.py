@@ -9,7 +9,9 @@ def checkpoint(step, on_map, on_embeddings=0.08):
     def space(silhouette, floor, std):
         return SpaceScores(silhouette=Spread(mean=silhouette, std=std), floor=Spread(mean=floor, std=std), agreement={})
 
-    scores = Scores(texts=100, perplexity=30, map=space(on_map, 0.35, 0.01), embeddings=space(on_embeddings, 0.04, 0))
+    scores = Scores(
+        texts=100, k=5, perplexity=30, map=space(on_map, 0.35, 0.01), embeddings=space(on_embeddings, 0.04, 0)
+    )
     return Checkpoint(step=step, scores=scores)
 
 
@@ -26,7 +28,7 @@ def checkpoint(step, on_map, on_embeddings=0.08):
 )
 def test_a_run_claims_no_more_than_its_scores_show(trained, winner, verdict):
     checkpoints = [checkpoint(0, 0.40), *trained]
-    assert (choose_best(checkpoints), judge_tuning(checkpoints)) == (winner, verdict)
+    assert (choose_best(checkpoints), judge_tuning(checkpoints, winner)) == (winner, verdict)
 
 
 @pytest.mark.parametrize(
@@ -36,7 +38,7 @@ def test_a_run_claims_no_more_than_its_scores_show(trained, winner, verdict):
 def test_structure_is_a_silhouette_beyond_the_reach_of_noise(silhouette, floor, found):
     real, noise = (Spread(mean=mean, std=std) for mean, std in (silhouette, floor))
     space = SpaceScores(silhouette=real, floor=noise, agreement={})
-    assert has_structure(Scores(texts=100, perplexity=30, map=space, embeddings=space)) == found
+    assert has_structure(Scores(texts=100, k=5, perplexity=30, map=space, embeddings=space)) == found
 
 
 def test_collapse_is_told_from_healthy_change():

@@ -136,7 +136,7 @@ numpy.save("plain.npy", sentence_transformers.SentenceTransformer("run/best").en
 def test_twenty_records_run_with_a_smaller_batch_and_perplexity(stk, tiny, tmp_path):
     path = write_jsonl(tmp_path / "few.jsonl", make_records(20))
     output = stk("train", "recipe=hydrogen", f"model.name={tiny('bert')}", f"data.path={path}", "run.dir=run")
-    assert "of 20 texts" in output
+    assert "of 20 pairs" in output
     assert read_result(tmp_path / "run")["final"]["perplexity"] < 7
     assert all(row["cluster"] for row in read_csv(tmp_path / "run/clusters.csv"))
 

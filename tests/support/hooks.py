@@ -10,7 +10,7 @@ from torch.optim.optimizer import register_optimizer_step_post_hook, register_op
 
 from stk_train.evaluation.protocol import Protocol
 from stk_train.runs import RunFolder
-from stk_train.training import loop
+from stk_train.training import losses
 
 
 def _after_update(number, act):
@@ -67,14 +67,14 @@ def save_first_gradient(path):
 
 
 def print_views():
-    loss = loop.info_nce
+    loss = losses.info_nce
 
     def watch(anchors, positives, temperature):
         print(f"equal views: {int(torch.isclose(anchors, positives).all(dim=1).sum())}")
         print(f"repeated texts: {len(anchors) - len(anchors.detach().round(decimals=4).unique(dim=0))}")
         return loss(anchors, positives, temperature)
 
-    loop.info_nce = watch
+    losses.info_nce = watch
 
 
 def fail_in_evaluation():

@@ -5,9 +5,11 @@ from hypothesis import strategies as st
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.losses import MultipleNegativesRankingLoss
 
-from stk_train.config.schema import ModelConfig, TrainConfig
+from stk_train.config.schema import ModelConfig
+from stk_train.config.training import TrainConfig
 from stk_train.encoder.forward import Encoder
 from stk_train.encoder.load import load_model
+from stk_train.pipeline.methods import make_method
 from stk_train.training.loop import Trainer
 from stk_train.training.losses import info_nce
 from stk_train.training.schedule import Schedule
@@ -19,7 +21,13 @@ TEXTS = make_texts(32)
 def make_trainer(folder, hardware, **settings):
     config = TrainConfig(batch_size=16, **settings)
     encoder = Encoder(load_model(ModelConfig(name=str(folder)), config.dropout), hardware)
-    return Trainer(encoder, encoder.tokenize(TEXTS), Schedule(config, len(TEXTS), seed=0), hardware)
+    return Trainer(
+        encoder,
+        encoder.tokenize(TEXTS),
+        make_method(config, 30, None, 0),
+        Schedule(config, len(TEXTS), seed=0),
+        hardware,
+    )
 
 
 def test_the_loss_equals_sentence_transformers(tiny):

@@ -1,0 +1,60 @@
+"""Training only the top layers. What the frozen layers make of each token is computed once, and then looked up."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+
+from stk_train.errors import UserError
+
+Stack = tuple[torch.nn.Module, torch.nn.ModuleList]
+"""A transformer's embeddings, and its layers."""
+
+
+def freeze_below(transformer: Any, trained_layers: int) -> int:
+    """Returns how many layers are frozen."""
+    count = transformer.config.num_hidden_layers
+    lists = (one for one in transformer.modules() if isinstance(one, torch.nn.ModuleList) and len(one) == count)
+    if (layers := next(lists, None)) is None:
+        raise UserError("This encoder's layers share their weights, so none can be frozen. Set train.layers=all.")
+    transformer.requires_grad_(False)
+    layers[-trained_layers:].requires_grad_(True)
+    return max(0, count - trained_layers)
+
+
+def find_stack(transformer: Any) -> Stack | None:
+    """None unless the layers take nothing from the embeddings but their output, as in BERT."""
+    if transformer.config.model_type in ("bert", "roberta", "xlm-roberta"):
+        return transformer.embeddings, transformer.encoder.layer
+    return None
+
+
+def set_stack(transformer: Any, stack: Stack) -> None:
+    transformer.embeddings, transformer.encoder.layer = stack
+
+
+@contextmanager
+def using_stack(transformer: Any, stack: Stack | None) -> Iterator[None]:
+    before = stack and find_stack(transformer)
+    if stack:
+        set_stack(transformer, stack)
+    try:
+        yield
+    finally:
+        if before:
+            set_stack(transformer, before)
+
+
+class StateTable(torch.nn.Module):
+    """Takes the place of the embeddings and the frozen layers. A token's number is then its row in the table."""
+
+    def __init__(self, states: torch.Tensor) -> None:
+        super().__init__()
+        # As a plain attribute, the table stays out of the saved training state.
+        self.states = states
+
+    def forward(self, input_ids: torch.Tensor, **_: Any) -> torch.Tensor:
+        device = self.states.device.type
+        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float32
+        return self.states[input_ids].to(dtype)

@@ -1,0 +1,75 @@
+"""Vectors become scores and clusters, as the recipe asks. This runs on the main process."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from stk_train.evaluation.layout import UNKNOWN, place_all
+from stk_train.evaluation.lexical import compute_lexical_vectors
+from stk_train.evaluation.protocol import Partition, Protocol, Reference
+from stk_train.evaluation.topic_clusters import cluster_topics, find_k
+from stk_train.evaluation.topics import TopicSpace, build_topic_space
+from stk_train.pipeline.plan import Plan
+from stk_train.results import Elbow, KCurve, Scores
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """Of every distinct text."""
+
+    points: np.ndarray
+    clusters: np.ndarray
+    scores: Scores
+    curve: Elbow | KCurve
+
+
+@dataclass(frozen=True)
+class Analysis:
+    plan: Plan
+
+    @cached_property
+    def protocol(self) -> Protocol:
+        recipe = self.plan.recipe
+        return Protocol(recipe.cluster, recipe.seed, recipe.hardware.count_threads())
+
+    def build_topics(self, linked_vectors: np.ndarray) -> TopicSpace:
+        return build_topic_space(linked_vectors, self._lexical, self.plan.recipe.topics, self.protocol.threads)
+
+    def find_curve(self, scored_vectors: np.ndarray, topics: TopicSpace | None) -> Elbow | KCurve:
+        recipe = self.plan.recipe
+        if topics and recipe.cluster.space == "topics":
+            return find_k(topics, recipe.cluster.max_k, recipe.seed, self.protocol.threads)
+        return self.protocol.find_elbow(scored_vectors)
+
+    def choose_k(self, curve: Elbow | KCurve) -> int:
+        k = self.plan.recipe.cluster.k
+        return curve.k if k == "auto" else k
+
+    def score_sample(self, vectors: np.ndarray, k: int, topics: TopicSpace | None) -> tuple[Scores, Partition]:
+        samples, reference = self.plan.samples, None
+        if topics and len(samples.held_back):
+            places = topics.points[samples.linked.searchsorted(samples.scored)]
+            reference = Reference(places, samples.scored.searchsorted(samples.held_back))
+        return self.protocol.score(vectors, k, self.plan.find_scoring_labels(samples.scored), reference)
+
+    def cluster_corpus(self, vectors: np.ndarray, curve: Elbow | KCurve | None) -> Clustering:
+        """`curve` is the untuned model's. The topic space gets a new one, since training changes it."""
+        samples, recipe, threads = self.plan.samples, self.plan.recipe, self.protocol.threads
+        topics = self.build_topics(vectors[samples.linked]) if recipe.cluster.space == "topics" else None
+        if topics or curve is None:
+            curve = self.find_curve(vectors[samples.scored], topics)
+        k, clusters = self.choose_k(curve), np.full(len(vectors), UNKNOWN)
+        scores, mapped = self.protocol.score(vectors[samples.mapped], k, self.plan.find_scoring_labels(samples.mapped))
+        if topics:
+            clusters[samples.linked] = cluster_topics(topics, k, recipe.seed, threads)
+        else:
+            clusters[samples.mapped] = mapped.clusters
+        return Clustering(*place_all(vectors, clusters, samples.mapped, mapped.points, threads), scores, curve)
+
+    @cached_property
+    def _lexical(self) -> np.ndarray | None:
+        texts = self.plan.corpus.texts
+        if not texts:
+            return None
+        return compute_lexical_vectors([texts[row] for row in self.plan.samples.linked], self.plan.recipe.seed)

@@ -1,0 +1,125 @@
+"""The loaded encoder and the tokenized corpus, checked and made ready for a run. This runs on every process."""
+
+import numpy as np
+import torch
+
+from stk_train.console import say
+from stk_train.corpus.language import detect_language
+from stk_train.encoder.coverage import find_distinct, measure_coverage
+from stk_train.encoder.embed import embed, tabulate_states
+from stk_train.encoder.forward import Encoder
+from stk_train.encoder.load import load_model
+from stk_train.encoder.names import suggest_model
+from stk_train.errors import UserError
+from stk_train.evaluation.lexical import shuffle_words
+from stk_train.hardware import Hardware
+from stk_train.pipeline.methods import make_method
+from stk_train.pipeline.plan import Plan
+from stk_train.report.words import describe_coverage
+from stk_train.training.loop import Trainer, check_batch_size
+from stk_train.training.schedule import Schedule
+
+# In longer texts, words that happen to be shared average out, and Gaussian noise is floor enough.
+_SHORT_TEXT_TOKENS = 40
+
+
+class Material:
+    def __init__(self, plan: Plan, hardware: Hardware) -> None:
+        """Makes every check that needs the model, and nothing slow."""
+        self.plan, self.hardware, recipe = plan, hardware, plan.recipe
+        # Weights that a checkpoint lacks are drawn at random.
+        torch.manual_seed(recipe.seed)
+        self.encoder = Encoder(load_model(recipe.model, recipe.train.dropout if plan.trains else None), hardware)
+        self.texts = self.encoder.tokenize(plan.corpus.texts)
+        self.coverage = measure_coverage(self.encoder.tokenize, self.texts, recipe.train.max_length)
+        self._check_readable()
+        say(describe_coverage(self.coverage, cut_in_training=plan.trains and recipe.train.view == "start"))
+        self.states: torch.Tensor | None = None
+        self.looked_up: dict[int, np.ndarray] = {}
+        """For each text that has stored states, their rows in the table."""
+        if plan.trains:
+            self.length = self.encoder.tokenize.find_room(recipe.train.max_length)
+            self.trained = self._choose_trained()
+            self.schedule = Schedule(recipe.train, len(self.trained), recipe.seed)
+            check_batch_size(self.schedule, hardware)
+            self._check_dropout()
+
+    def embed(self, rows: np.ndarray) -> np.ndarray:
+        return embed(self.encoder, self._select(rows), self.hardware)
+
+    def embed_shuffled(self) -> np.ndarray | None:
+        """The scored sample with its words dealt out at random, if its texts are short."""
+        scored = self.plan.samples.scored
+        if np.median([len(self.texts[row]) for row in scored]) > _SHORT_TEXT_TOKENS:
+            return None
+        texts = shuffle_words([self.plan.corpus.texts[row] for row in scored], self.plan.recipe.seed)
+        return embed(self.encoder, self.encoder.tokenize(texts), self.hardware)
+
+    def freeze(self) -> None:
+        """Leaves only the weights that training can move."""
+        config = self.plan.recipe.train
+        if config.layers == "all":
+            self.encoder.train_only_tokens([self.texts[row] for row in self.trained])
+            return
+        self.encoder.train_only_top(config.layers)
+        samples = self.plan.samples
+        rows = np.union1d(self.trained, samples.linked if self.plan.recipe.needs_topics else samples.scored)
+        # Dropout in the frozen layers would make their states differ at every step.
+        if config.dropout == 0 and (table := tabulate_states(self.encoder, self._select(rows), self.hardware)):
+            self.states, self.looked_up = table[0], dict(zip(rows.tolist(), table[1], strict=True))
+            self.encoder.look_up(self.states)
+
+    def make_trainer(self, linked_topics: np.ndarray | None) -> Trainer:
+        recipe = self.plan.recipe
+        topics = None
+        if linked_topics is not None and recipe.train.needs_topics:
+            topics = linked_topics[self.plan.samples.linked.searchsorted(self.trained)]
+        method = make_method(recipe.train, self.length, topics, recipe.topics.neighbours)
+        trainer = Trainer(self.encoder, self._select(self.trained), method, self.schedule, self.hardware)
+        self.encoder.start_replaying()
+        return trainer
+
+    def embed_with(self, name: str, rows: np.ndarray) -> np.ndarray:
+        """Takes up a saved checkpoint of this run for good, and embeds with it."""
+        recipe = self.plan.recipe
+        self.encoder = Encoder(load_model(recipe.model.model_copy(update={"name": name})), self.hardware)
+        stored = np.isin(rows, list(self.looked_up))
+        vectors = np.empty((len(rows), self.encoder.model.get_embedding_dimension()), dtype=np.float32)
+        vectors[~stored] = embed(self.encoder, [self.texts[row] for row in rows[~stored]], self.hardware)
+        if self.states is not None and recipe.train.layers != "all":
+            self.encoder.train_only_top(recipe.train.layers)
+            self.encoder.look_up(self.states)
+            vectors[stored] = self.embed(rows[stored])
+        return vectors
+
+    def _select(self, rows: np.ndarray) -> list[np.ndarray]:
+        source = self.looked_up or self.texts
+        return [source[row] for row in rows.tolist()]
+
+    def _choose_trained(self) -> np.ndarray:
+        config, samples = self.plan.recipe.train, self.plan.samples
+        rows = np.setdiff1d(samples.linked if config.needs_topics else np.arange(len(self.texts)), samples.held_back)
+        if config.loss != "info_nce":
+            return rows
+        # Two equal texts in a batch would be each other's negatives.
+        length = self.length if config.view == "start" else None
+        distinct = rows[find_distinct([self.texts[row][:length] for row in rows])]
+        if alike := len(rows) - len(distinct):
+            say(f"Left out of training, because they repeat another text once cut: {alike:,}.")
+        return distinct
+
+    @torch.no_grad()
+    def _check_dropout(self) -> None:
+        config = self.plan.recipe.train
+        one, other = self.encoder.train()(self.texts[:1] * 2)
+        if config.dropout > 0 and torch.allclose(one, other):
+            raise UserError("This encoder has no dropout, so SimCSE's two views are the same. Set another model.name.")
+
+    def _check_readable(self) -> None:
+        model, share = self.plan.recipe.model, self.coverage.unknown_share
+        if share > model.max_unknown_share:
+            fitting = suggest_model(detect_language(self.plan.corpus.texts), self.plan.recipe.needs_topics)
+            remedy = f"Use model.name={fitting}"
+            if fitting == model.name:
+                remedy = "Check data.encoding, or choose another model.name"
+            raise UserError(f"{model.name} cannot read this corpus: {share:.0%} of its tokens are unknown. {remedy}.")

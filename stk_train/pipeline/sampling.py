@@ -1,0 +1,41 @@
+"""Which texts each stage works on. Every larger sample contains the smaller ones."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from stk_train.config.schema import Recipe
+
+_HOLD_BACK_EVERY = 5
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Each is a sorted array of positions among the distinct texts."""
+
+    recipe: Recipe
+    size: int
+
+    @cached_property
+    def scored(self) -> np.ndarray:
+        """What checkpoints are scored on."""
+        return self._draw(self.recipe.select.sample_size)
+
+    @cached_property
+    def held_back(self) -> np.ndarray:
+        """Scored, and never trained on."""
+        every = _HOLD_BACK_EVERY
+        return self.scored[every - 1 :: every] if self.recipe.select.by == "topic_silhouette" else self.scored[:0]
+
+    @cached_property
+    def mapped(self) -> np.ndarray:
+        return self._draw(self.recipe.cluster.map_size)
+
+    @cached_property
+    def linked(self) -> np.ndarray:
+        """The texts of the topic space."""
+        return self._draw(max(self.recipe.topics.size, len(self.scored), len(self.mapped)))
+
+    def _draw(self, limit: int) -> np.ndarray:
+        return np.sort(np.random.default_rng([self.recipe.seed, 3, 1]).permutation(self.size)[:limit])

@@ -1,0 +1,104 @@
+import random
+from functools import partial
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+from sentence_transformers import SentenceTransformer
+from sklearn.cluster import KMeans
+from sklearn.metrics import normalized_mutual_info_score
+
+from stk_train.config.loader import load_recipe
+from stk_train.pipeline.plan import make_plan
+from tests.support import hooks
+from tests.support.command import read_result, run_together, two_processes
+from tests.support.texts import WORDS, make_chinese_records, make_records, make_texts, read_csv, read_jsonl, write_jsonl
+
+SIZE = 300
+
+
+@pytest.fixture(scope="module")
+def domain(tiny, tmp_path_factory):
+    path = write_jsonl(tmp_path_factory.mktemp("domain") / "patents.jsonl", make_records(SIZE))
+    short = "train.layers=1 train.batch_size=16 train.max_steps=30 train.learning_rate=1e-2 train.evaluations=2"
+    cheap = "cluster.runs=2 cluster.max_k=12 select.sample_size=150 hardware.precision=fp32 hardware.threads=1"
+    model = f"model.name={tiny('bert')}"
+    return ["train", "recipe=domain", model, f"data.path={path}", *short.split(), *cheap.split(), "run.dir=run"]
+
+
+@pytest.mark.parametrize("model_type", ["bert", "mpnet"])
+def test_the_top_layer_learns_the_topics(stk, domain, tiny, tmp_path, model_type):
+    # The topic space and the map each leave some texts to their neighbours.
+    sizes = ["topics.size=250", "cluster.map_size=200"]
+    output = stk(*domain, f"model.name={tiny(model_type)}", "data.label=topic", *sizes)
+    run, truth = tmp_path / "run", [record["topic"] for record in make_records(SIZE)]
+    result = read_result(run)
+    assert (result["k"], result["tuning"], result["structure_found"]) == (5, "helped", True)
+    assert "runners-up" in output
+    found = normalized_mutual_info_score(truth, [row["cluster"] for row in read_csv(run / "clusters.csv")])
+    assert found == pytest.approx(result["agreement"]["nmi"])
+    assert found > 0.95
+
+    folders = (tiny(model_type), run / "best")
+    before, after = (SentenceTransformer(str(one), device="cpu").encode(make_texts(SIZE)) for one in folders)
+    np.testing.assert_allclose(np.load(run / "embeddings.npy"), after, atol=2e-3)
+    clusters = [KMeans(5, n_init=5, random_state=0).fit_predict(one) for one in (before, after)]
+    assert normalized_mutual_info_score(truth, clusters[1]) > 0.99 > normalized_mutual_info_score(truth, clusters[0])
+    old, new = (load_file(one / "model.safetensors") for one in folders)
+    assert old.keys() == new.keys()
+    assert {name.split(".")[2] for name in old if not np.array_equal(old[name], new[name])} == {"1"}
+
+
+@pytest.mark.parametrize("k", ["auto", 20])
+def test_words_drawn_at_random_have_no_structure(stk, domain, tmp_path, k):
+    # Frequent words split short texts into groups that Gaussian noise does not have.
+    generator, weights = random.Random(0), [1 / rank for rank in range(1, len(WORDS) + 1)]
+    records = [{"text": " ".join(generator.choices(WORDS, weights, k=6))} for _ in range(400)]
+    path = write_jsonl(tmp_path / "random.jsonl", records)
+    output = stk(*domain, f"data.path={path}", f"cluster.k={k}", "select.sample_size=400")
+    assert "No structure found" in output
+    assert (read_result(tmp_path / "run")["selected_step"], read_result(tmp_path / "run")["tuning"]) == (
+        0,
+        "did_not_help",
+    )
+
+
+def test_a_killed_run_resumes_exactly_and_labels_do_not_steer_it(stk, domain, tmp_path):
+    stk(*domain, "run.dir=unbroken", "data.label=topic")
+    assert run_together(tmp_path, domain, [{}], partial(hooks.kill_in_step, 20))[0].status
+    assert "Resuming after step 15" in stk(*domain)
+    for name in ("clusters.csv", "best/model.safetensors"):
+        assert (tmp_path / "run" / name).read_bytes() == (tmp_path / "unbroken" / name).read_bytes()
+
+
+def test_two_processes_follow_one(stk, domain, tmp_path):
+    arguments = [*domain, "train.max_steps=4", "train.evaluations=1"]
+    stk(*arguments, "run.dir=one")
+    outcomes = run_together(tmp_path, arguments, two_processes())
+    assert [outcome.status for outcome in outcomes] == [0, 0], outcomes
+    one, two = (
+        [row["train/loss"] for row in read_jsonl(tmp_path / name / "metrics.jsonl") if "train/loss" in row]
+        for name in ("one", "run")
+    )
+    assert two == pytest.approx(one, rel=1e-3)
+
+
+def test_ten_texts_that_share_no_word_still_run(stk, domain, tmp_path):
+    path = write_jsonl(tmp_path / "few.jsonl", [{"text": word} for word in WORDS[:10]])
+    assert "No structure found" in stk(*domain, f"data.path={path}", "train.max_steps=2", "cluster.runs=5")
+    assert all(row["cluster"] for row in read_csv(tmp_path / "run/clusters.csv"))
+
+
+@pytest.mark.parametrize(
+    ("records", "name"),
+    [(make_chinese_records(30), "multilingual-MiniLM-L12-v2"), (make_records(30), "all-MiniLM-L6-v2")],
+)
+def test_the_small_encoder_follows_the_language(tmp_path, records, name):
+    recipe = load_recipe("domain", {"data.path": str(write_jsonl(tmp_path / "a.jsonl", records))})
+    assert make_plan(recipe).recipe.model.name.endswith(name)
+
+
+def test_held_back_texts_are_scored_and_in_the_topic_space(domain):
+    samples = make_plan(load_recipe("domain", dict(one.split("=") for one in domain[2:]))).samples
+    assert len(samples.held_back) == 30
+    assert set(samples.held_back) < set(samples.scored) < set(samples.linked)
