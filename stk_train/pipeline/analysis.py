@@ -8,7 +8,8 @@ import numpy as np
 from stk_train.evaluation.layout import UNKNOWN, place_all
 from stk_train.evaluation.lexical import compute_lexical_vectors
 from stk_train.evaluation.protocol import Partition, Protocol, Reference
-from stk_train.evaluation.topic_clusters import cluster_topics, find_k
+from stk_train.evaluation.topic_clusters import cluster_topics
+from stk_train.evaluation.topic_count import find_k
 from stk_train.evaluation.topics import TopicSpace, build_topic_space
 from stk_train.pipeline.plan import Plan
 from stk_train.results import Elbow, KCurve, Scores
@@ -39,7 +40,7 @@ class Analysis:
     def find_curve(self, scored_vectors: np.ndarray, topics: TopicSpace | None) -> Elbow | KCurve:
         recipe = self.plan.recipe
         if topics and recipe.cluster.space == "topics":
-            return find_k(topics, recipe.cluster.max_k, recipe.seed, self.protocol.threads)
+            return find_k(topics.points, recipe.cluster.max_k, recipe.seed, self.protocol.threads)
         return self.protocol.find_elbow(scored_vectors)
 
     def choose_k(self, curve: Elbow | KCurve) -> int:
