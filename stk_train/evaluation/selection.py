@@ -30,6 +30,14 @@ def measure_extent(vectors: np.ndarray) -> Extent:
     return Extent(variance, dimensions=variance**2 / max(float(np.square(covariance).sum()), 1e-300))
 
 
+def expect_extent(untuned: np.ndarray, target: np.ndarray | None) -> Extent:
+    """A model that learns a space of few dimensions ends with as few, and has not collapsed."""
+    extent = measure_extent(untuned)
+    if target is None:
+        return extent
+    return Extent(extent.variance, min(extent.dimensions, measure_extent(target).dimensions))
+
+
 def find_failure(vectors: np.ndarray, untuned: Extent | None) -> str | None:
     """A wrecked encoder puts every text on a point or a line, and that earns a high silhouette."""
     if not np.isfinite(vectors).all():

@@ -1,7 +1,14 @@
 import numpy as np
 import pytest
 
-from stk_train.evaluation.selection import choose_best, find_failure, has_structure, judge_tuning, measure_extent
+from stk_train.evaluation.selection import (
+    choose_best,
+    expect_extent,
+    find_failure,
+    has_structure,
+    judge_tuning,
+    measure_extent,
+)
 from stk_train.results import Checkpoint, Scores, SpaceScores, Spread
 
 
@@ -49,3 +56,6 @@ def test_collapse_is_told_from_healthy_change():
     assert "point" in find_failure(centre + healthy * 1e-3, untuned)
     assert "dimensions to 1" in find_failure(centre + healthy[:, :1] * healthy[0], untuned)
     assert "NaN" in find_failure(healthy * np.nan, untuned)
+    few_topics = healthy[:, :3] @ healthy[:3]
+    assert "dimensions to 3" in find_failure(few_topics, untuned)
+    assert find_failure(few_topics, expect_extent(healthy + centre, few_topics)) is None
