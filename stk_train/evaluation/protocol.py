@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.metrics import pairwise_distances, silhouette_samples, silhouette_score
+from sklearn.metrics import pairwise_distances, silhouette_samples
 from sklearn.preprocessing import normalize
 
 from stk_train.config.schema import ClusterConfig
@@ -12,6 +12,7 @@ from stk_train.evaluation.affinities import compute_affinities, limit_perplexity
 from stk_train.evaluation.clusters import find_elbow, find_most_typical, fit_kmeans, score_agreement
 from stk_train.evaluation.noise import MatchedNoise
 from stk_train.evaluation.parallel import run_all
+from stk_train.evaluation.silhouette import compute_silhouette
 from stk_train.evaluation.tsne import run_tsne
 from stk_train.results import Elbow, Scores, SpaceScores, Spread
 
@@ -101,8 +102,7 @@ class Protocol:
 
 def partition(points: np.ndarray, k: int, seed: int) -> Partition:
     clusters = fit_kmeans(points, k, seed).labels_
-    # The silhouette of a single cluster is undefined, and there is nothing to reward.
-    return Partition(points, clusters, float(silhouette_score(points, clusters)) if clusters.any() else 0.0)
+    return Partition(points, clusters, compute_silhouette(points, clusters))
 
 
 def _summarise(silhouettes: list[float], clusters: list[np.ndarray], labels: np.ndarray | None) -> SpaceScores:

@@ -13,7 +13,7 @@ from transformers import RobertaTokenizer
 from stk_train.config.schema import ModelConfig
 from stk_train.encoder.coverage import measure_coverage
 from stk_train.encoder.dropout import drop
-from stk_train.encoder.embed import embed
+from stk_train.encoder.embed import embed, tabulate_states
 from stk_train.encoder.forward import Encoder, group_by_length
 from stk_train.encoder.layouts import Packed, Padded, Tiled
 from stk_train.encoder.load import load_model
@@ -120,6 +120,29 @@ def test_training_only_used_rows_saves_the_same_model(tiny, hardware, tmp_path, 
     (whole, whole_size), (compact, compact_size) = train(tmp_path / "a", False), train(tmp_path / "b", True)
     torch.testing.assert_close(compact, whole)
     assert compact_size < whole_size
+
+
+@pytest.mark.parametrize("layout", [Packed, Tiled, Padded])
+@pytest.mark.parametrize("model_type", ["bert", "xlm-roberta"])
+def test_stored_states_give_the_whole_models_vectors_and_gradients(tiny, hardware, model_type, layout):
+    whole, top = (load(tiny(model_type), hardware, dropout=0, layout=layout) for _ in range(2))
+    for encoder in (whole, top):
+        encoder.train_only_top(1)
+    states, rows = tabulate_states(top, top.tokenize(TEXTS), hardware)
+    top.look_up(states)
+    ours, theirs = top(rows), whole(whole.tokenize(TEXTS))
+    # The states are stored with 11 significant bits.
+    torch.testing.assert_close(ours, theirs, atol=2e-3, rtol=0)
+    flat = [torch.cat([one.ravel() for one in gradients(*pair).values()]) for pair in ((top, ours), (whole, theirs))]
+    assert (flat[0] - flat[1]).norm() < 1e-3 * flat[1].norm()
+
+
+def test_groups_shrink_to_fit_a_small_device(tiny, hardware):
+    small = dataclasses.replace(hardware, activation_bytes=3e6)
+    encoder, kept = Encoder(load_model(ModelConfig(name=str(tiny("bert"))), 0.3), small).train(), []
+    encoder.model[0].register_forward_hook(lambda *seen: kept.append(seen[-1]["token_embeddings"].shape[1]))
+    encoder(encoder.tokenize(make_texts(128))).sum().backward()
+    assert encoder._estimate_bytes(np.full(max(kept) // 64, 64)) <= 3e6 < encoder._estimate_bytes(np.full(128, 14))
 
 
 def test_a_byte_level_vocabulary_cannot_read_what_it_breaks_into_fragments(tiny, hardware):

@@ -63,8 +63,9 @@ def test_replayed_dropout_follows_the_seed(tiny, hardware):
     torch.testing.assert_close(first, again)
 
 
-@pytest.mark.parametrize("model_type", ["bert", "mpnet"])
-def test_a_run_on_the_gpu(stk, quick, tiny, tmp_path, model_type):
-    arguments = [*quick, f"model.name={tiny(model_type)}", "hardware.precision=auto"]
+@pytest.mark.parametrize(("model_type", "recipe"), [("bert", "hydrogen"), ("mpnet", "hydrogen"), ("bert", "domain")])
+def test_a_run_on_the_gpu(stk, quick, tiny, tmp_path, model_type, recipe):
+    arguments = [*quick, f"recipe={recipe}", f"model.name={tiny(model_type)}", "hardware.precision=auto"]
+    arguments += ["train.max_steps=6", "train.layers=1"] if recipe == "domain" else []
     assert "(cuda, " in stk("train", *arguments, environment={"ACCELERATE_USE_CPU": "false"})
     assert read_result(tmp_path / "run")["structure_found"]

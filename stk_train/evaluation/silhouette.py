@@ -1,0 +1,33 @@
+"""The Euclidean silhouette. scikit-learn's takes longer than the t-SNE run that it scores."""
+
+import numpy as np
+
+_BLOCK = 128
+
+
+def compute_silhouette(points: np.ndarray, clusters: np.ndarray) -> float:
+    _, clusters, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+    # The silhouette of a single cluster is undefined, and there is nothing to reward.
+    if len(sizes) == 1:
+        return 0.0
+    order = np.argsort(clusters, kind="stable")
+    means, own = _sum_distances(points[order], sizes) / sizes, clusters[order]
+    rows = np.arange(len(own))
+    within = means[rows, own] * sizes[own] / np.maximum(sizes[own] - 1, 1)
+    means[rows, own] = np.inf
+    nearest = means.min(axis=1)
+    return float(np.mean((sizes[own] > 1) * (nearest - within) / np.maximum(nearest, within).clip(min=1e-30)))
+
+
+def _sum_distances(points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """From each point to each cluster. The points are in the order of their clusters."""
+    points = (points - points.mean(axis=0)).astype(np.float32)
+    norms, ones = np.square(points).sum(axis=1, keepdims=True), np.ones((len(points), 1), dtype=np.float32)
+    # One product then gives the squared distances.
+    left, right = np.hstack([-2 * points, norms, ones]), np.hstack([points, ones, norms])
+    sums, starts = np.empty((len(points), len(sizes))), sizes.cumsum() - sizes
+    for start in range(0, len(points), _BLOCK):
+        block = left[start : start + _BLOCK] @ right.T
+        np.fill_diagonal(block[:, start:], 0)
+        sums[start : start + _BLOCK] = np.add.reduceat(np.sqrt(np.abs(block, out=block), out=block), starts, axis=1)
+    return sums
