@@ -1,5 +1,6 @@
 """The run folder: its layout, atomic writes, and whose run it holds."""
 
+import errno
 import hashlib
 import json
 import os
@@ -12,9 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from pydantic import ValidationError
 
+from stk_train.config.schema import Recipe
 from stk_train.errors import UserError
-from stk_train.results import FORMAT, Result
+from stk_train.results import FORMAT, Result, Value
 
 Identity = dict[str, Any]
 
@@ -24,6 +27,14 @@ _CONTENTS = (
     *("map.png", "elbow.png", "maps", "best", "best_trained", "progress", "wandb"),
 )
 _ANOTHER = "Nothing was changed. Set run.dir to a new folder."
+_DEFAULTS = Recipe().defining_settings()
+
+
+class _Claim(Value):
+    format: int
+    id: str
+    identity: Identity
+    language: str = "unknown"
 
 
 @contextmanager
@@ -43,7 +54,7 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     except Exception as error:
         # torch and safetensors each report a full disk in their own way.
-        if shutil.disk_usage(path.parent).free < 2**20:
+        if os.strerror(errno.ENOSPC) in str(error) or shutil.disk_usage(path.parent).free < 2**20:
             raise UserError(f"The disk is full, so {path} was not written. Free some space and run again.") from error
         raise
     finally:
@@ -57,7 +68,9 @@ def write_text(path: Path, text: str) -> None:
 
 def default_folder(recipe_name: str, corpus_file: str, identity: Identity) -> Path:
     """The same for every process and every attempt at one run, and for no other run."""
-    digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+    # A key that a later release adds must not rename the folder.
+    chosen = {key: value for key, value in identity.items() if value != _DEFAULTS.get(key)}
+    digest = hashlib.sha256(json.dumps(chosen, sort_keys=True).encode()).hexdigest()
     return Path("checkpoints", f"{recipe_name}-{Path(corpus_file).stem[:40]}-{digest[:8]}").absolute()
 
 
@@ -80,33 +93,48 @@ class RunFolder:
     def candidate(self, step: int) -> Path:
         return self.progress / f"step-{step}"
 
+    def read_result(self) -> Result:
+        path = self / "result.json"
+        if not (self / _CLAIM).is_file():
+            raise UserError(f"{self.root} is not a run folder. Set run.dir to the folder that a run printed.")
+        self._read_claim()
+        if not path.is_file():
+            raise UserError(f"The run in {self.root} has not finished. Run its command again, which resumes it.")
+        try:
+            return Result.model_validate_json(path.read_bytes())
+        except ValidationError:
+            raise UserError(f"{path} is damaged. Restore it, or run again with a new run.dir.") from None
+
+    def read_language(self) -> str:
+        return self._read_claim().language
+
     def read_finished(self, identity: Identity) -> Result | None:
-        """This run's result, if it has one. A folder in which anything would be overwritten is refused."""
+        """This run's result, if it has one. A folder in which any work would be overwritten is refused."""
         if (self / _CLAIM).is_file():
-            held = self._read_claim()["identity"]
-            if changed := [key for key in identity if held.get(key) != identity[key]]:
-                details = ", ".join(f"{key} (was {held.get(key)})" if "." in key else key for key in changed)
-                raise UserError(f"{self.root} holds a different run. What differs: {details}. {_ANOTHER}")
-            finished = self / "result.json"
-            return Result.model_validate_json(finished.read_bytes()) if finished.is_file() else None
+            if (changes := self._find_changes(identity)) and self._holds_work():
+                raise UserError(f"{self.root} holds a different run. What differs: {', '.join(changes)}. {_ANOTHER}")
+            return self.read_result() if (self / "result.json").is_file() else None
         if taken := [path for path in (self / name for name in _CONTENTS) if path.exists()]:
             raise UserError(f"{self.root} is not a run, and {taken[0].name} in it would be overwritten. {_ANOTHER}")
         return None
 
-    def claim(self, identity: Identity) -> tuple[FileLock, str]:
-        """Takes the folder for this process. Returns the lock to release, and the run's lasting id."""
+    def claim(self, identity: Identity, language: str = "unknown") -> tuple[FileLock, str]:
+        """Takes the folder for this process, which may do so twice. Returns the lock to release, and the run's id."""
         self.root.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self / _LOCK)
+        lock = FileLock(self / _LOCK, is_singleton=True)
         try:
             lock.acquire(blocking=False)
         except Timeout:
             raise UserError(f"Another process is working in {self.root}. Wait for it, or set run.dir.") from None
         if self.read_finished(identity):
             raise UserError(f"Another process has just finished this run in {self.root}. Look at its files.")
-        if not (self / _CLAIM).is_file():
-            claim = {"format": FORMAT, "id": uuid.uuid4().hex[:12], "identity": identity}
-            write_text(self / _CLAIM, json.dumps(claim, indent=2))
-        return lock, self._read_claim()["id"]
+        if not (self / _CLAIM).is_file() or self._find_changes(identity):
+            # These can only be the remains of an attempt that failed before it saved anything.
+            for name in _CONTENTS:
+                _remove(self / name)
+            claim = _Claim(format=FORMAT, id=uuid.uuid4().hex[:12], identity=identity, language=language)
+            write_text(self / _CLAIM, claim.model_dump_json(indent=2))
+        return lock, self._read_claim().id
 
     def keep_candidates(self, steps: set[int]) -> None:
         for path in set(self.progress.glob("step-*")) - set(map(self.candidate, steps)):
@@ -125,12 +153,27 @@ class RunFolder:
     def discard_progress(self) -> None:
         shutil.rmtree(self.progress, ignore_errors=True)
 
-    def _read_claim(self) -> dict[str, Any]:
+    def _find_changes(self, identity: Identity) -> list[str]:
+        # A key that the folder lacks is newer than the run, which therefore behaved as its default does.
+        held = _DEFAULTS | self._read_claim().identity
+        changed = [key for key in identity if held.get(key) != identity[key]]
+        return [f"{key} (was {held.get(key)})" if "." in key else key for key in changed]
+
+    def _holds_work(self) -> bool:
+        saved = [self.state, self / "result.json", self / "clusters.csv"]
+        # A run that does not train copies its model to best/ before it scores anything.
+        if self._read_claim().identity.get("train.max_steps") != 0:
+            saved.append(self / "best")
+        return any(path.exists() for path in saved)
+
+    def _read_claim(self) -> _Claim:
         try:
-            claim = json.loads((self / _CLAIM).read_bytes())
-            return {"id": claim["id"], "identity": claim["identity"]}
-        except (ValueError, KeyError, TypeError):
+            claim = _Claim.model_validate_json((self / _CLAIM).read_bytes())
+        except ValidationError:
             raise UserError(f"{self / _CLAIM} is damaged, or belongs to another program. {_ANOTHER}") from None
+        if claim.format > FORMAT:
+            raise UserError(f"{self.root} has format {claim.format}, from a later release. Upgrade stk-train.")
+        return claim
 
 
 def _remove(path: Path) -> None:

@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from stk_train.config.schema import Recipe
-from stk_train.console import say
+from stk_train.console import is_main_process, say
 from stk_train.corpus.prepare import load_corpus
 from stk_train.corpus.sources import would_read
 from stk_train.errors import UserError
 from stk_train.jsonl import check_jsonl_target, write_jsonl
 from stk_train.pipeline.plan import make_plan
+from stk_train.pipeline.publishing import check_before_run, publish_after_run
 from stk_train.report.accounting import account_for
 from stk_train.report.words import summarise
 from stk_train.results import Result
@@ -16,11 +17,13 @@ from stk_train.tracking import check_wandb
 
 
 def run(recipe: Recipe) -> Result:
-    """Trains, selects, clusters and reports. With train.max_steps=0 this is `stk evaluate`."""
+    """Trains, selects, clusters, reports and publishes. With train.max_steps=0 this is `stk evaluate`."""
+    if recipe.hub.repo:
+        check_before_run(recipe)
     plan = make_plan(recipe)
     result = plan.folder.read_finished(plan.identity)
     if result:
-        say("This run is already finished, so there is nothing to do.")
+        say("This run is already finished, so there is nothing to compute.")
         plan.folder.discard_progress()
     else:
         check_wandb(recipe.wandb)
@@ -33,6 +36,8 @@ def run(recipe: Recipe) -> Result:
 
             result = run_vectors(plan, plan.vectors)
     say(summarise(result, str(plan.folder.root)))
+    if recipe.hub.repo and is_main_process():
+        publish_after_run(plan.folder, result, recipe.hub)
     return result
 
 

@@ -2,7 +2,6 @@
 
 import gc
 import math
-import pickle
 import time
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -13,6 +12,7 @@ import numpy as np
 import torch
 
 from stk_train.console import progress, say
+from stk_train.corpus.language import detect_language
 from stk_train.errors import UserError
 from stk_train.evaluation.selection import choose_best, choose_winner, find_failure, measure_extent
 from stk_train.evaluation.topics import TopicSpace
@@ -20,6 +20,7 @@ from stk_train.hardware import Hardware, start_hardware
 from stk_train.pipeline.material import Material
 from stk_train.pipeline.plan import Plan
 from stk_train.pipeline.recorder import History, Recorder, open_recorder
+from stk_train.pipeline.state import SavedState, find_leaders, save_model
 from stk_train.results import Checkpoint, Result
 from stk_train.runs import replacing
 from stk_train.training.loop import Progress, Trainer
@@ -30,7 +31,7 @@ def run_model(plan: Plan) -> Result:
     say(f"Model: {plan.recipe.model.name} ({hardware.describe()})")
     run = ModelRun(plan, hardware)
     with ExitStack() as stack:
-        hardware.on_main(partial(run.open_folder, stack))
+        run.open_folder(stack)
         try:
             vectors = run.tune_and_embed() if plan.trains else run.export_and_embed()
         except torch.OutOfMemoryError:
@@ -56,16 +57,20 @@ class ModelRun:
         self.material = Material(plan, hardware)
         self.topics: TopicSpace | None = None
         self.shuffled: np.ndarray | None = None
-        self.saved_state: dict[str, Any] = {}
+        self.saved = SavedState(plan)
+        self.trainer_state: dict[str, Any] = {}
         if plan.trains:
             schedule = self.material.schedule
             say(f"Training: {schedule.total_steps:,} steps of {schedule.batch_size} pairs.")
-            self._read_state()
         self.saved_at = time.monotonic()
 
     def open_folder(self, stack: ExitStack) -> None:
-        self.recorder = stack.enter_context(open_recorder(self.plan, self.history))
-        say(f"Run folder: {self.folder.root}")
+        # Until the folder is locked, another run may be changing the state.
+        self.hardware.on_main(partial(self._claim, stack))
+        self.history, self.trainer_state = self.saved.read()
+        if self.history.checkpoints:
+            say(f"Resuming after step {self.history.step}.")
+        self.hardware.on_main(partial(self._open_recorder, stack))
 
     def export_and_embed(self) -> np.ndarray:
         vectors = self.material.embed(np.arange(self.plan.samples.size))
@@ -86,6 +91,14 @@ class ModelRun:
         self.hardware.on_main(partial(self._export_winners, winner))
         return self._embed_corpus(winner)
 
+    def _claim(self, stack: ExitStack) -> None:
+        lock, _ = self.folder.claim(self.plan.identity, detect_language(self.plan.corpus.texts))
+        stack.callback(lock.release)
+
+    def _open_recorder(self, stack: ExitStack) -> None:
+        self.recorder = stack.enter_context(open_recorder(self.plan, self.history))
+        say(f"Run folder: {self.folder.root}")
+
     def _start(self) -> None:
         """All that comes from the untuned model. A resumed run works the topic space out again."""
         samples, fresh, scored = self.plan.samples, not self.history.checkpoints, None
@@ -97,8 +110,8 @@ class ModelRun:
             _check_untuned(scored)
             self.topics = self.hardware.on_main(lambda: self.recorder.analysis.build_topics(linked))
         self.trainer = self.material.make_trainer(self.topics.points if self.topics else None)
-        self.trainer.load_state_dict(self.saved_state)
-        self.saved_state = {}
+        self.trainer.load_state_dict(self.trainer_state)
+        self.trainer_state = {}
         if fresh:
             scored = self.material.embed(samples.scored) if scored is None else scored
             self.history = self.hardware.on_main(partial(self._record_untuned, scored, shuffled))
@@ -145,10 +158,8 @@ class ModelRun:
         assert history.curve
         k = self.recorder.analysis.choose_k(history.curve)
         checkpoint = self.recorder.score_checkpoint(step, vectors, k, self.topics)
-        if step in _find_leaders((*history.checkpoints, checkpoint)):
-            with replacing(self.folder.candidate(step)) as folder:
-                self.material.encoder.save(folder / "model")
-                np.save(folder / "sample.npy", vectors)
+        if step in find_leaders((*history.checkpoints, checkpoint)):
+            self.saved.write_candidate(step, self.material.encoder, vectors)
         return self._save(history, checkpoint)
 
     def _fail(self, step: int, failure: str) -> Checkpoint:
@@ -159,27 +170,13 @@ class ModelRun:
     def _save(self, history: History, *new: Checkpoint) -> History:
         changes = {"checkpoints": history.checkpoints + new, "metrics_bytes": self.recorder.tracker.size}
         history = history.model_copy(update=changes)
-        with replacing(self.folder.state) as path, path.open("wb") as file:
-            torch.save({"history": history.model_dump_json(), "trainer": self.trainer.state_dict()}, file)
-        # Only now has the saved history stopped referring to the earlier leader.
-        self.folder.keep_candidates(_find_leaders(history.checkpoints))
+        self.saved.write(history, self.trainer.state_dict())
         self.saved_at = time.monotonic()
         return history
 
-    def _read_state(self) -> None:
-        if not self.folder.state.is_file():
-            return
-        try:
-            state = torch.load(self.folder.state, map_location="cpu", weights_only=True)
-        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
-            raise UserError(f"{self.folder.state} is damaged. Delete it to train again from step 0.") from None
-        self.history = History.model_validate_json(state["history"])
-        self.saved_state = state["trainer"]
-        say(f"Resuming after step {self.history.step}.")
-
     def _export_untuned(self) -> None:
         with replacing(self.folder / "best") as folder:
-            self.material.encoder.save(folder)
+            save_model(self.material.encoder, folder)
 
     def _export_winners(self, winner: int) -> None:
         self.folder.export(winner, "best")
@@ -188,7 +185,7 @@ class ModelRun:
 
     def _embed_corpus(self, winner: int) -> np.ndarray:
         """With the exported model, so that the vectors are the ones its users will get."""
-        samples, scored = self.plan.samples, np.load(self.folder.candidate(winner) / "sample.npy")
+        samples, scored = self.plan.samples, self.saved.read_sample(winner)
         vectors = np.empty((samples.size, scored.shape[1]), dtype=np.float32)
         vectors[samples.scored] = scored
         if len(others := np.setdiff1d(np.arange(samples.size), samples.scored)):
@@ -196,10 +193,6 @@ class ModelRun:
         # The main process must not delete the candidates while another is still reading them.
         self.hardware.accelerator.wait_for_everyone()
         return vectors
-
-
-def _find_leaders(checkpoints: tuple[Checkpoint, ...]) -> set[int]:
-    return {0, choose_best(checkpoints, trained_only=True) or 0}
 
 
 def _check_untuned(vectors: np.ndarray) -> None:

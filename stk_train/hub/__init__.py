@@ -1,0 +1,1 @@
+"""A finished run's model becomes a repository on the Hub."""

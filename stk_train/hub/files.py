@@ -1,0 +1,97 @@
+"""The model's files as they go up: only those that the run saved, with no local path, in the widest-read layout."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any
+
+from stk_train.checksums import find_damage, list_sealed
+from stk_train.errors import UserError
+
+Files = dict[str, Path | bytes]
+
+_OLDEST = {"sentence-transformers": "3.4", "transformers": "4.48"}
+# Older releases misread some other models' settings without any error.
+_OLD_MODEL_TYPES = {"bert", "distilbert", "mpnet", "roberta", "xlm-roberta"}
+_OLD_MODULES = (["Transformer", "Pooling"], ["Transformer", "Pooling", "Normalize"])
+_OLD_POOLING = {"cls": "pooling_mode_cls_token", "mean": "pooling_mode_mean_tokens"}
+_PLAIN_TRANSFORMER = {
+    "transformer_task": "feature-extraction",
+    "modality_config": {"text": {"method": "forward", "method_output_name": "last_hidden_state"}},
+    "module_output_name": "token_embeddings",
+}
+_TRACES_OF_LOADING = ("name_or_path", "is_local", "local_files_only")
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    files: Files
+    minimum: dict[str, str]
+    """The oldest release of each library that the files are known to work with."""
+    max_length: int
+    pooling: str | None
+    """mean or cls, where that and an optional normalisation are all that follows the transformer."""
+    normalised: bool
+
+
+def collect_files(folder: Path) -> ModelFiles:
+    if damaged := find_damage(folder):
+        raise UserError(
+            f"{damaged} is missing or has changed since the run saved it, so this is not the model that was scored. "
+            "Restore it, or train again in a new run.dir."
+        )
+    files: Files = {name: folder / name for name in list_sealed(folder)}
+    configs = {
+        name: _drop_paths(json.loads((folder / name).read_bytes()))
+        for name in files
+        if name.endswith(".json") and ("config" in name or name == "modules.json")
+    }
+    modules = [module["type"].rpartition(".")[2] for module in configs["modules.json"]]
+    settings = configs["config_sentence_transformers.json"]
+    plain = modules in _OLD_MODULES and configs["sentence_bert_config.json"] == _PLAIN_TRANSFORMER
+    mode = configs["1_Pooling/config.json"]["pooling_mode"] if plain else None
+    pooling = mode if mode in list(_OLD_POOLING) and not settings.get("truncate_dim") else None
+    minimum = {name: settings["__version__"][name.replace("-", "_")] for name in _OLDEST}
+    if pooling and configs["config.json"]["model_type"] in _OLD_MODEL_TYPES:
+        _use_old_layout(configs, modules, pooling)
+        minimum = _OLDEST
+    files |= {name: json.dumps(config, indent=2, ensure_ascii=False).encode() for name, config in configs.items()}
+    return ModelFiles(
+        files,
+        minimum,
+        max_length=configs["tokenizer_config.json"]["model_max_length"],
+        pooling=None if settings.get("default_prompt_name") else pooling,
+        normalised="Normalize" in modules,
+    )
+
+
+def _use_old_layout(configs: dict[str, Any], modules: list[str], pooling: str) -> None:
+    """sentence-transformers 6 reads the names that its earlier releases wrote, but they cannot read its own."""
+    for module, name in zip(configs["modules.json"], modules, strict=True):
+        module["type"] = f"sentence_transformers.models.{name}"
+    tokenizer, saved = configs["tokenizer_config.json"], configs["1_Pooling/config.json"]
+    configs["sentence_bert_config.json"] = {"max_seq_length": tokenizer["model_max_length"], "do_lower_case": False}
+    configs["1_Pooling/config.json"] = {
+        "word_embedding_dimension": saved["embedding_dimension"],
+        **{key: mode == pooling for mode, key in _OLD_POOLING.items()},
+        "include_prompt": saved["include_prompt"],
+    }
+    if tokenizer["tokenizer_class"] == "TokenizersBackend":
+        tokenizer["tokenizer_class"] = "PreTrainedTokenizerFast"
+
+
+def _drop_paths(config: Any) -> Any:
+    if not isinstance(config, dict):
+        return config
+    return {
+        key: _drop_paths(value)
+        for key, value in config.items()
+        if not key.endswith(_TRACES_OF_LOADING) and not _names_a_file(key, value)
+    }
+
+
+def _names_a_file(key: str, value: Any) -> bool:
+    if not isinstance(value, str) or key == "content" or key.endswith("_token"):
+        return False
+    absolute = PurePosixPath(value).is_absolute() or PureWindowsPath(value).is_absolute()
+    return absolute or key.endswith(("_file", "_path", "_dir"))
