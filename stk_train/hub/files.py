@@ -11,9 +11,8 @@ from stk_train.errors import UserError
 Files = dict[str, Path | bytes]
 
 _OLDEST = {"sentence-transformers": "3.4", "transformers": "4.48"}
-# Older releases misread some other models' settings without any error.
-_OLD_MODEL_TYPES = {"bert", "distilbert", "mpnet", "roberta", "xlm-roberta"}
 _OLD_MODULES = (["Transformer", "Pooling"], ["Transformer", "Pooling", "Normalize"])
+_OLD_TOKENIZERS = {"BertTokenizer": "BertTokenizer", "TokenizersBackend": "PreTrainedTokenizerFast"}
 _OLD_POOLING = {"cls": "pooling_mode_cls_token", "mean": "pooling_mode_mean_tokens"}
 _PLAIN_TRANSFORMER = {
     "transformer_task": "feature-extraction",
@@ -52,14 +51,16 @@ def collect_files(folder: Path) -> ModelFiles:
     mode = configs["1_Pooling/config.json"]["pooling_mode"] if plain else None
     pooling = mode if mode in list(_OLD_POOLING) and not settings.get("truncate_dim") else None
     minimum = {name: settings["__version__"][name.replace("-", "_")] for name in _OLDEST}
-    if pooling and configs["config.json"]["model_type"] in _OLD_MODEL_TYPES:
+    tokenizer = configs["tokenizer_config.json"]
+    # Older releases can misread another kind of model with no error, so those keep a layout that they refuse.
+    if pooling and configs["config.json"]["model_type"] == "bert" and tokenizer["tokenizer_class"] in _OLD_TOKENIZERS:
         _use_old_layout(configs, modules, pooling)
         minimum = _OLDEST
     files |= {name: json.dumps(config, indent=2, ensure_ascii=False).encode() for name, config in configs.items()}
     return ModelFiles(
         files,
         minimum,
-        max_length=configs["tokenizer_config.json"]["model_max_length"],
+        max_length=tokenizer["model_max_length"],
         pooling=None if settings.get("default_prompt_name") else pooling,
         normalised="Normalize" in modules,
     )
@@ -76,8 +77,7 @@ def _use_old_layout(configs: dict[str, Any], modules: list[str], pooling: str) -
         **{key: mode == pooling for mode, key in _OLD_POOLING.items()},
         "include_prompt": saved["include_prompt"],
     }
-    if tokenizer["tokenizer_class"] == "TokenizersBackend":
-        tokenizer["tokenizer_class"] = "PreTrainedTokenizerFast"
+    tokenizer["tokenizer_class"] = _OLD_TOKENIZERS[tokenizer["tokenizer_class"]]
 
 
 def _drop_paths(config: Any) -> Any:

@@ -81,9 +81,8 @@ class Repository:
         except UserError:
             raise
         except Exception as error:  # The Hub client, its HTTP client and xet share no error type.
-            status = error.response.status_code if isinstance(error, HfHubHTTPError) else None
-            if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-                failure, remedy = "refused the token", f"{_LOG_IN} to {self.name}.\n{remedy}"
+            if isinstance(error, HfHubHTTPError) and error.response.status_code == HTTPStatus.UNAUTHORIZED:
+                failure, remedy = "refused the token", f"{_LOG_IN} to {self.name}."
             reason = " ".join(str(error).split()).replace(get_token() or "hf_", "***")
             raise UserError(f"{self.api.endpoint} {failure} ({reason}). {remedy}") from None
 
@@ -95,8 +94,8 @@ def _may_write(account: dict[str, Any], repo: str, exists: bool) -> bool:
     if token.get("role") == "read":
         return False
     if scopes := token.get("fineGrained"):
-        names = [scope["entity"].get("name") for scope in scopes["scoped"] if "repo.write" in scope["permissions"]]
-        return any(name is None or name.lower() in (owner, repo.lower()) for name in names)
+        entities = [scope["entity"] for scope in scopes["scoped"] if "repo.write" in scope["permissions"]]
+        return any(one["type"] not in ("user", "org") or one.get("name", owner).lower() == owner for one in entities)
     if "orgs" not in account or owner == account["name"].lower():
         return True
     # A reader of an organisation can still be given some of its repositories.

@@ -4,6 +4,7 @@ import hashlib
 import json
 import pickle
 import zipfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,11 @@ from stk_train.pipeline.plan import Plan
 from stk_train.pipeline.recorder import History
 from stk_train.results import Checkpoint
 from stk_train.runs import replacing
+
+_SIGNS_OF_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, pickle.UnpicklingError),
+    *(OSError, RuntimeError, EOFError, LookupError, TypeError, ValueError),
+)
 
 
 class SavedState:
@@ -46,7 +52,7 @@ class SavedState:
                     raise zipfile.BadZipFile
             state = torch.load(self.folder.state, map_location="cpu", weights_only=True)
             texts, history, trainer = state["texts"], History.model_validate_json(state["history"]), state["trainer"]
-        except (zipfile.BadZipFile, pickle.UnpicklingError, RuntimeError, EOFError, LookupError, TypeError, ValueError):
+        except _SIGNS_OF_DAMAGE:
             raise self._refuse(f"{self.folder.state} is damaged, or was not written by this release") from None
         if texts != self.texts:
             raise self._refuse("The files are the same, but this release prepares other texts than the saved run had")

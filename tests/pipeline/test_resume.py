@@ -1,14 +1,21 @@
+import json
+import os
+import random
 import shutil
 import signal
 from functools import partial
 
 import pytest
+import torch
 from filelock import FileLock
 
+from stk_train import runs
+from stk_train.config.loader import load_recipe
 from stk_train.errors import UserError
 from stk_train.runs import RunFolder
 from tests.support import hooks
 from tests.support.command import run_together, snapshot
+from tests.support.payloads import Payload
 from tests.support.texts import make_records, write_jsonl
 
 KILLED = -signal.SIGKILL
@@ -16,12 +23,33 @@ THREE_EPOCHS = ["train.epochs=3", "train.evaluations=4", "select.sample_size=80"
 OUTPUTS = ["result.json", "metrics.jsonl", "clusters.csv", "embeddings.npy", "best/model.safetensors"]
 
 
+def assert_same_run(run, unbroken):
+    for name in OUTPUTS:
+        assert (run / name).read_bytes() == (unbroken / name).read_bytes(), name
+    assert {path.relative_to(run) for path in run.rglob("*")} == {p.relative_to(unbroken) for p in unbroken.rglob("*")}
+
+
 @pytest.fixture(scope="module")
 def unbroken(quick, tmp_path_factory):
     directory = tmp_path_factory.mktemp("unbroken")
-    (outcome,) = run_together(directory, ["train", *quick, *THREE_EPOCHS], [{}])
+    arguments = ["train", *quick, *THREE_EPOCHS, "run.save_minutes=0"]
+    (outcome,) = run_together(directory, arguments, [{}], hooks.print_moments)
     assert outcome.status == 0, outcome.output
+    (directory / "log").write_text(outcome.output)
     return directory / "run"
+
+
+@pytest.fixture(scope="module")
+def killed(quick, tmp_path_factory):
+    directory = tmp_path_factory.mktemp("killed")
+    (outcome,) = run_together(directory, ["train", *quick, *THREE_EPOCHS], [{}], partial(hooks.kill_in_step, 11))
+    assert outcome.status == KILLED, outcome.output
+    return directory / "run"
+
+
+@pytest.fixture
+def unfinished(killed, tmp_path):
+    return shutil.copytree(killed, tmp_path / "run")
 
 
 @pytest.fixture
@@ -46,9 +74,24 @@ def test_a_killed_run_resumes_exactly(stk, quick, tmp_path, unbroken, hook, stat
     run = tmp_path / "run"
     assert len(list(run.glob("progress/step-*"))) <= 3
     assert f"Resuming after step {resumed}." in stk(*arguments)
-    for name in OUTPUTS:
-        assert (run / name).read_bytes() == (unbroken / name).read_bytes(), name
-    assert {path.relative_to(run) for path in run.rglob("*")} == {p.relative_to(unbroken) for p in unbroken.rglob("*")}
+    assert_same_run(run, unbroken)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("STK_KILLS", "2"))))
+def test_a_kill_at_a_random_moment_loses_nothing(stk, quick, tmp_path, unbroken, seed):
+    generator, moments = random.Random(seed), (unbroken.parent / "log").read_text().count("<moment>")
+    hook = partial(hooks.kill_after_moment, generator.randint(1, moments), generator.uniform(0, 0.005))
+    arguments = ["train", *quick, *THREE_EPOCHS, "run.save_minutes=0"]
+    stk(*arguments, hook=hook, status=KILLED)
+    print("Left behind:", *(path.name for path in tmp_path.rglob(".partial-*")))
+    stk(*arguments)
+    assert_same_run(tmp_path / "run", unbroken)
+
+
+def test_a_full_disk_is_named_and_the_run_resumes(stk, quick, tmp_path, unbroken):
+    assert "The disk is full" in stk("train", *quick, *THREE_EPOCHS, hook=partial(hooks.fill_disk_in_step, 2), status=2)
+    assert "Resuming after step 0." in stk("train", *quick, *THREE_EPOCHS)
+    assert_same_run(tmp_path / "run", unbroken)
 
 
 def test_a_finished_run_is_left_alone(stk, quick, finished):
@@ -93,11 +136,76 @@ def test_a_folder_in_use_is_refused(stk, quick, tmp_path):
         assert "Another process is working" in stk("train", *quick, status=2)
 
 
-def test_a_damaged_state_is_named_and_its_remedy_works(stk, quick, tmp_path, unbroken):
-    stk("train", *quick, *THREE_EPOCHS, hook=partial(hooks.kill_in_step, 11), status=KILLED)
-    state = tmp_path / "run/progress/state.pt"
+def flip_a_bit(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+
+
+def test_a_damaged_state_is_named_and_its_remedy_works(stk, quick, unfinished, unbroken):
+    state = unfinished / "progress/state.pt"
     state.write_bytes(state.read_bytes()[:5000])
     assert "state.pt is damaged" in stk("train", *quick, *THREE_EPOCHS, status=2)
     state.unlink()
     stk("train", *quick, *THREE_EPOCHS)
-    assert (tmp_path / "run/result.json").read_bytes() == (unbroken / "result.json").read_bytes()
+    assert_same_run(unfinished, unbroken)
+
+
+@pytest.mark.parametrize("name", ["state.pt", "step-0/model/model.safetensors", "step-0/sample/vectors.npy"])
+def test_one_wrong_bit_in_a_checkpoint_is_noticed(stk, quick, unfinished, name):
+    flip_a_bit(unfinished / "progress" / name)
+    before = snapshot(unfinished / "progress")
+    assert f"{name} is damaged" in stk("train", *quick, *THREE_EPOCHS, status=2)
+    assert snapshot(unfinished / "progress") == before
+
+
+def test_a_saved_state_runs_no_code(stk, quick, unfinished, tmp_path):
+    torch.save({"history": Payload(tmp_path / "ran")}, unfinished / "progress/state.pt")
+    assert "state.pt is damaged" in stk("train", *quick, *THREE_EPOCHS, status=2)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_other_texts_never_continue_a_run(stk, quick, unfinished, tmp_path):
+    other = write_jsonl(tmp_path / "patents.jsonl", make_records(100))
+    before = snapshot(unfinished / "progress")
+    assert "What differs: corpus" in stk("train", *quick, *THREE_EPOCHS, f"data.path={other}", status=2)
+    assert "prepares other texts" in stk("train", *quick, *THREE_EPOCHS, hook=hooks.prepare_other_texts, status=2)
+    assert snapshot(unfinished / "progress") == before
+
+
+def test_a_key_from_a_later_release_changes_nothing_at_its_default(finished, monkeypatch):
+    identity = json.loads((finished / "run.json").read_text())["identity"]
+    folder = runs.default_folder("hydrogen", "patents.csv", identity)
+    monkeypatch.setitem(runs._DEFAULTS, "train.new", 3)
+    assert runs.default_folder("hydrogen", "patents.csv", identity | {"train.new": 3}) == folder
+    assert RunFolder(finished).read_finished(identity | {"train.new": 3})
+    assert runs.default_folder("hydrogen", "patents.csv", identity | {"train.new": 4}) != folder
+    with pytest.raises(UserError, match=r"train.new \(was 3\)"):
+        RunFolder(finished).read_finished(identity | {"train.new": 4})
+
+
+def test_hub_keys_do_not_define_a_run():
+    published = load_recipe("hydrogen", {"hub.repo": "lab/encoder", "hub.private": "false"})
+    assert published.defining_settings() == load_recipe("hydrogen", {}).defining_settings()
+
+
+def test_a_run_that_saved_nothing_gives_way_to_the_corrected_command(stk, quick, tmp_path, unbroken):
+    assert "lab/mistyped cannot be loaded" in stk("train", *quick, "model.name=lab/mistyped", status=2)
+    (outcome,) = run_together(tmp_path, ["evaluate", *quick, "seed=5"], [{}], hooks.fail_in_evaluation)
+    assert "planted fault" in outcome.output
+    stk("train", *quick, *THREE_EPOCHS)
+    assert_same_run(tmp_path / "run", unbroken)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("result.json", "{", "result.json is damaged"),
+        ("run.json", "[]", "run.json is damaged"),
+        ("run.json", '{"format": 2, "id": "a", "identity": {}}', "from a later release"),
+    ],
+)
+def test_an_unreadable_record_is_named(finished, name, content, message):
+    (finished / name).write_text(content)
+    with pytest.raises(UserError, match=message):
+        RunFolder(finished).read_finished({})

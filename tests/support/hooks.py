@@ -1,14 +1,20 @@
 """Faults and probes that are planted in a command's process before it starts."""
 
+import errno
 import os
 import signal
 import sys
+import threading
 import time
 
+import huggingface_hub.constants
 import torch
 from torch.optim.optimizer import register_optimizer_step_post_hook, register_optimizer_step_pre_hook
 
+from stk_train.corpus import prepare
+from stk_train.encoder.forward import Encoder
 from stk_train.evaluation.protocol import Protocol
+from stk_train.pipeline.recorder import Recorder
 from stk_train.runs import RunFolder
 from stk_train.training import losses
 
@@ -58,6 +64,65 @@ def kill_before_the_result():
     RunFolder.finish = _die
 
 
+def _at_each_moment(act):
+    """A moment is a training step, or the opening, renaming or removal of something in the folder `run`."""
+    run = os.path.realpath("run")
+
+    def watch(event, arguments):
+        if event in ("open", "os.rename", "os.remove", "os.mkdir", "shutil.rmtree") and run in str(arguments[0]):
+            act()
+
+    sys.addaudithook(watch)
+    register_optimizer_step_pre_hook(lambda *_: act())
+
+
+def print_moments():
+    _at_each_moment(lambda: os.write(1, b"<moment>"))
+
+
+def kill_after_moment(number, seconds):
+    moments = []
+
+    def count():
+        moments.append(None)
+        if len(moments) == number:
+            threading.Timer(seconds, _die).start()
+
+    _at_each_moment(count)
+
+
+def fill_disk_in_step(number):
+    """The weights' writer fails as safetensors does: with an error of its own, and no file left behind."""
+
+    def fail(*_):
+        raise RuntimeError(f"Error while serializing: I/O error: {os.strerror(errno.ENOSPC)} (os error 28)")
+
+    _after_update(number, lambda _: setattr(Encoder, "save", fail))
+
+
+def prepare_other_texts():
+    extract = prepare.extract_fields
+
+    def extract_differently(*arguments):
+        prepared, *rest = extract(*arguments)
+        return prepared | {"text": [text.replace("water", "") for text in prepared["text"]]}, *rest
+
+    prepare.extract_fields = extract_differently
+
+
+def let_step_win(step):
+    """Scripts the criterion, so that a test does not depend on whether tuning helps a random model."""
+    score = Recorder.score_checkpoint
+
+    def favour(self, scored_step, *arguments):
+        checkpoint = score(self, scored_step, *arguments)
+        if scored_step == step:
+            checkpoint.scores.criterion.__dict__["mean"] = 0.99
+        return checkpoint
+
+    Recorder.score_checkpoint = favour
+
+
 def save_first_gradient(path):
     def save(optimizer, *_):
         if os.environ.get("RANK", "0") == "0" and not path.exists():
@@ -101,3 +166,9 @@ def forbid_network():
 
 def forget_wandb_mode():
     del os.environ["WANDB_MODE"]
+
+
+def forget_token():
+    huggingface_hub.constants.HF_TOKEN_PATH = "no-token"
+    for name in ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"):
+        os.environ.pop(name, None)
