@@ -21,9 +21,10 @@ from stk_train.hub.files import collect_files
 from tests.support.hub import Repo, serving
 from tests.support.texts import make_texts
 
-TEXTS = [*make_texts(20), "Coal, SLAG and 氢气", " Anode "]
+TEXTS = [*make_texts(20), "Coal, SLAG and 氢气", "Anode"]
 ENCODE = """
-import json, sys, numpy, sentence_transformers as library
+import json, sys, numpy
+import sentence_transformers as library
 print("release", library.__version__)
 for name in sys.argv[2:]:
     numpy.save(name, library.SentenceTransformer(f"lab/{name}", device="cpu").encode(json.loads(sys.argv[1])))

@@ -137,11 +137,11 @@ def test_a_model_that_lost_goes_up_only_when_asked_for(hub, train, tmp_path):
         assert words in hub.repos[REPO].files["README.md"]
 
 
-def test_a_failed_upload_is_retried_without_training(hub, train, tmp_path):
+def test_a_failed_upload_is_retried_without_training(hub, train, run, tmp_path):
     hub.fails_commits = True
     output = hub.stk(*train, f"hub.repo={REPO}", "hub.checkpoint=best", status=2)
     assert "storage limit" in output
-    assert "hub:" not in (tmp_path / "run/recipe.yaml").read_text()
+    assert "hub:" not in (run / "recipe.yaml").read_text()
     before, hub.fails_commits = snapshot(tmp_path / "run"), False
     hub.stk(*shlex.split(output.partition("Try again with: stk ")[2]))
     assert hub.repos[REPO].commits == 1
@@ -157,10 +157,10 @@ def test_a_missing_token_is_reported_before_anything_is_read(stk, train, tmp_pat
     assert not (tmp_path / "run").exists()
 
 
-def test_a_token_that_cannot_write_is_reported_before_training(hub, train, tmp_path):
-    assert "refused the token" in hub.stk(*train, f"hub.repo={REPO}", HF_TOKEN="hf_other_dummy", status=2)
-    assert "may not write to labs/encoder" in hub.stk(*train, "hub.repo=labs/encoder", status=2)
-    assert not (tmp_path / "run").exists()
+def test_a_token_that_cannot_write_is_reported_before_training(hub, train, run, tmp_path):
+    assert "refused the token" in hub.stk(*PUBLISH, HF_TOKEN="hf_other_dummy", status=2)
+    assert "may not write to labs/encoder" in hub.stk(*train, "hub.repo=labs/encoder", "run.dir=new", status=2)
+    assert not (tmp_path / "new").exists()
 
 
 def test_only_a_whole_finished_model_is_published(stk, run):

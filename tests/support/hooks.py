@@ -77,7 +77,7 @@ def _at_each_moment(act):
 
 
 def print_moments():
-    _at_each_moment(lambda: os.write(1, b"<moment>"))
+    _at_each_moment(lambda: print("<moment>"))
 
 
 def kill_after_moment(number, seconds):

@@ -64,6 +64,9 @@ class Hub(ThreadingHTTPServer):
 
     def answer(self, path, body, authorised):
         """Returns the status, the body and perhaps headers."""
+        if path == "/hang-up":
+            self.hangs_up = True
+            return 200, {}
         if path.startswith("/blobs/"):
             self.blobs[path.removeprefix("/blobs/")] = body
             return 200, {}
