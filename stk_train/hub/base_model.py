@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 from httpx2 import HTTPError
 from huggingface_hub import hf_hub_download, metadata_load
@@ -15,7 +16,7 @@ _LICENCE_KEYS = ("license", "license_name", "license_link")
 class BaseModel:
     name: str | None
     """None for a folder, whose path is private."""
-    licence: dict[str, str]
+    licence: dict[str, Any]
     """As the Hub's metadata."""
     inherited: bool
 
