@@ -8,7 +8,9 @@ from stk_train.config.section import Section
 
 
 class HubConfig(Section):
-    repo: str | None = Field(None, pattern=r"^[\w.-]+/[\w.-]+$", description="upload the model to ORG/NAME; none: don't")
+    repo: str | None = Field(
+        None, pattern=r"^[\w.-]+/[\w.-]+$", description="upload the model to ORG/NAME; none: don't"
+    )
     private: bool = Field(True, description="false makes a new repository public, and allows one that is")
     checkpoint: Literal["auto", "best", "best_trained"] = Field(
         "auto", description="best or best_trained; auto: best, if it is a trained one"
