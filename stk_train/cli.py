@@ -1,11 +1,12 @@
 """The command line. It imports nothing slow until the arguments are known to be right."""
 
 import io
+import logging
 import sys
 from pathlib import Path
 
 from stk_train.config.fetch import KEY_VARIABLE, FetchConfig
-from stk_train.config.loader import list_recipes, load_fetch, load_recipe, parse_arguments
+from stk_train.config.loader import list_recipes, load_fetch, load_publish, load_recipe, parse_arguments
 from stk_train.config.schema import Recipe, describe_keys
 from stk_train.config.section import Section
 from stk_train.errors import UserError
@@ -14,6 +15,7 @@ _COMMANDS = {
     "train": "recipe=NAME [data.path=PATH] ...            train, select, cluster and report",
     "evaluate": "model.name=MODEL data.path=PATH ...      score and cluster with no training",
     "prepare": "data.path=PATH out=FILE.jsonl             write what was read, with no model",
+    "publish": "run.dir=FOLDER hub.repo=ORG/NAME ...      upload a finished run's model",
     "fetch": "query=WORDS [out=FILE.jsonl] ...            build a corpus from OpenAlex",
 }
 
@@ -22,6 +24,8 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A column name in Chinese must not end a run whose log is in another encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # On a full disk, each line that wandb fails to log would print a traceback.
+    logging.raiseExceptions = False
     arguments = sys.argv[1:] if arguments is None else arguments
     if not arguments or {"-h", "--help"} & set(arguments):
         print(_compose_help())
@@ -52,6 +56,14 @@ def _run_command(command: str, values: dict[str, str]) -> None:
         from stk_train.fetch.download import fetch_corpus
 
         fetch_corpus(config)
+        return
+    if command == "publish":
+        folder, hub = load_publish(values)
+
+        from stk_train.pipeline.publishing import publish
+        from stk_train.runs import RunFolder
+
+        publish(RunFolder(folder), hub)
         return
     name = values.pop("recipe", None)
     out = values.pop("out", "") if command == "prepare" else ""

@@ -8,6 +8,7 @@ import yaml
 from pydantic import ValidationError
 
 from stk_train.config.fetch import KEY_VARIABLE, FetchConfig
+from stk_train.config.hub import HubConfig
 from stk_train.config.schema import Recipe, describe_keys, flatten
 from stk_train.config.section import Section
 from stk_train.errors import UserError
@@ -45,8 +46,16 @@ def load_fetch(arguments: dict[str, str]) -> FetchConfig:
     return _check_settings(FetchConfig, values | {"query": values.get("query") or ""})
 
 
+def load_publish(arguments: dict[str, str]) -> tuple[Path, HubConfig]:
+    recipe = load_recipe(None, arguments)
+    if not recipe.run.dir or not all(key.startswith(("run.dir", "hub.")) for key in arguments):
+        raise UserError("stk publish takes run.dir=FOLDER and hub.repo=ORG/NAME, and otherwise only hub.* keys.")
+    return recipe.run.dir, recipe.hub
+
+
 def dump_recipe(recipe: Recipe) -> str:
-    return yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+    """Without hub.*, so that running a saved recipe never uploads."""
+    return yaml.safe_dump(recipe.model_dump(mode="json", exclude={"hub"}), sort_keys=False, allow_unicode=True)
 
 
 def _read_nulls(arguments: dict[str, str]) -> dict[str, Any]:

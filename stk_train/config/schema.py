@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from stk_train.config.hub import HubConfig
 from stk_train.config.section import AbsolutePath, Auto, Section
 from stk_train.config.training import TrainConfig
 
@@ -108,6 +109,7 @@ class Recipe(Section):
     run: RunConfig = RunConfig()
     hardware: HardwareConfig = HardwareConfig()
     wandb: WandbConfig = WandbConfig()
+    hub: HubConfig = HubConfig()
 
     @property
     def needs_topics(self) -> bool:
@@ -116,7 +118,7 @@ class Recipe(Section):
     def defining_settings(self) -> dict[str, Any]:
         """What makes this run the same run wherever it is resumed. Files count by their content, not their path."""
         origin = ("data.path", "data.dataset", "data.subset", "data.split", "data.embeddings", "data.encoding")
-        incidental = ("name", "run.", "hardware.", "wandb.", *origin)
+        incidental = ("name", "run.", "hardware.", "wandb.", "hub.", *origin)
         settings = flatten(self.model_dump(mode="json"))
         return {key: value for key, value in settings.items() if not key.startswith(incidental)}
 
