@@ -14,7 +14,7 @@ import torch
 from stk_train.console import progress, say
 from stk_train.corpus.language import detect_language
 from stk_train.errors import UserError
-from stk_train.evaluation.selection import choose_best, choose_winner, find_failure, measure_extent
+from stk_train.evaluation.selection import choose_best, choose_winner, expect_extent, find_failure
 from stk_train.evaluation.topics import TopicSpace
 from stk_train.hardware import Hardware, start_hardware
 from stk_train.pipeline.material import Material
@@ -148,7 +148,8 @@ class ModelRun:
         analysis = self.recorder.analysis
         curve = analysis.find_curve(vectors, self.topics)
         margin = None if shuffled is None else analysis.protocol.measure_margin(shuffled, analysis.choose_k(curve))
-        self.history = History(curve=curve, shuffled_margin=margin, untuned=measure_extent(vectors))
+        target = self.topics.points if self.topics and self.plan.recipe.train.needs_topics else None
+        self.history = History(curve=curve, shuffled_margin=margin, untuned=expect_extent(vectors, target))
         return self._record_checkpoint(0, vectors)
 
     def _record_checkpoint(self, step: int, vectors: np.ndarray) -> History:
