@@ -1,17 +1,29 @@
-"""The train section of a recipe."""
+"""The train and translate sections of a recipe."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, model_validator
 
-from stk_train.config.section import Auto, Section
+from stk_train.config.section import AbsolutePath, Auto, Section
+from stk_train.errors import UserError
+
+
+def split_names(value: Any) -> Any:
+    if isinstance(value, str):
+        return [name.strip(" '\"") for name in value.strip("[]").split(",") if name.strip()]
+    return value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(split_names)]
 
 
 class TrainConfig(Section):
-    pairs: Literal["same", "neighbours"] = Field("same", description="a text's partner: same, or one of its neighbours")
+    pairs: Literal["same", "neighbours", "classmates", "given"] = Field(
+        "same", description="a text's partner: same, neighbours, classmates (by data.label) or given (in columns)"
+    )
     view: Literal["start", "scattered"] = Field("start", description="which tokens are trained on: start or scattered")
-    loss: Literal["info_nce", "soft_info_nce"] = Field(
-        "info_nce", description="info_nce, or soft_info_nce, whose targets come from the topic space"
+    loss: Literal["info_nce", "nt_xent", "soft_info_nce"] = Field(
+        "info_nce", description="info_nce; nt_xent, its symmetric form; soft_info_nce, with the topic space's targets"
     )
     layers: Annotated[int, Field(ge=1)] | Literal["all"] = Field("all", description="how many top layers are trained")
     batch_size: int = Field(64, ge=2, description="pairs in a step, over all processes together")
@@ -26,6 +38,76 @@ class TrainConfig(Section):
     dropout: float = Field(0.3, ge=0, lt=1, description="the noise that makes two views of a text differ")
     temperature: float = Field(0.05, gt=0, description="InfoNCE temperature")
 
+    augment: Literal["none", "mask", "paraphrase", "both"] = Field(
+        "none", description="how views are altered: none, mask, paraphrase, or both (one view of each kind)"
+    )
+    mask_rate: float = Field(0.15, gt=0, lt=1, description="share of the tokens that a masked view hides")
+    paraphrases: Names = Field((), description="columns of paraphrases; none: made by back-translation")
+    stop_words: Literal["keep", "remove"] = Field("keep", description="keep or remove, in the texts trained on")
+    label_share: Annotated[float, Field(gt=0, le=1)] | Auto = Field(
+        "auto", description="share of the labels that classmates use; auto: all of a partly filled column, else 0.1"
+    )
+    uda_weight: float = Field(0, ge=0, description="weight of UDA's term over all texts, beside classmates")
+    anchor: str = Field("text", description="column of the first texts of given pairs")
+    positive: str | None = Field(None, description="column of their partners")
+    negative: str | None = Field(None, description="column of their hard negatives")
+    repeat_rate: float = Field(0, ge=0, le=1, description="ESimCSE: most tokens repeated in one view, as a share")
+    queue_size: int = Field(0, ge=0, le=65_536, description="ESimCSE: negatives kept from earlier steps")
+    momentum: float = Field(0.995, ge=0, lt=1, description="ESimCSE: how slowly the queue's encoder follows")
+    min_dropout: float | None = Field(
+        None, ge=0, description="S-SimCSE: each step draws its rate between this and train.dropout"
+    )
+    position_rate: float = Field(0, ge=0, le=1, description="PSER: share of one view's tokens that trade positions")
+    r_drop_weight: float = Field(0, ge=0, description="PSER: weight of the R-Drop term")
+
     @property
     def needs_topics(self) -> bool:
         return self.pairs == "neighbours" or self.loss == "soft_info_nce"
+
+    @property
+    def needs_paraphrases(self) -> bool:
+        return self.augment in ("paraphrase", "both")
+
+    @property
+    def alters_texts(self) -> bool:
+        """Whether the encoder is trained on anything but the corpus's own tokens, in their own order."""
+        rewrites = self.augment != "none" or self.stop_words == "remove" or self.pairs == "given"
+        return rewrites or self.repeat_rate > 0 or self.position_rate > 0
+
+    @model_validator(mode="after")
+    def check_combination(self) -> Self:
+        given, classmates, plain_loss = self.pairs == "given", self.pairs == "classmates", self.loss == "info_nce"
+        faults = {
+            "train.pairs=given needs train.positive=COLUMN": given and not self.positive,
+            "train.positive and train.negative need train.pairs=given": not given and (self.positive or self.negative),
+            "train.pairs=given needs train.loss=info_nce, train.queue_size=0, and train.augment=none or mask": (
+                given and (not plain_loss or self.queue_size or self.needs_paraphrases)
+            ),
+            "train.pairs=classmates needs train.loss=nt_xent or info_nce": classmates and self.needs_topics,
+            "train.label_share needs train.pairs=classmates": self.label_share != "auto" and not classmates,
+            "train.uda_weight needs train.pairs=classmates, and train.augment=mask, paraphrase or both": (
+                self.uda_weight and (not classmates or self.augment == "none")
+            ),
+            "train.paraphrases needs train.augment=paraphrase or both": self.paraphrases and not self.needs_paraphrases,
+            "train.queue_size needs train.loss=info_nce": self.queue_size and not plain_loss,
+            "train.min_dropout needs a higher train.dropout": (
+                self.min_dropout is not None and self.min_dropout >= self.dropout
+            ),
+        }
+        for rule, is_broken in faults.items():
+            if is_broken:
+                raise UserError(f"These settings do not fit together: {rule}.")
+        return self
+
+
+class TranslateConfig(Section):
+    model: str = Field(
+        "Helsinki-NLP/opus-mt-{source}-{target}", description="any sequence-to-sequence model, for back-translation"
+    )
+    prompt: str = Field(
+        "{text}", pattern=r"\{text\}", description="the model's input; it may hold {source} and {target} too"
+    )
+    source: str = Field("auto", description="the corpus's language, as the model names it; auto: en or zh")
+    languages: Names = Field((), description="one for each paraphrase; en+de goes through both; none: three common")
+    batch_size: int = Field(32, ge=1, description="sentences translated at once")
+    cache: AbsolutePath | None = Field(None, description="folder of finished translations; none: checkpoints")

@@ -5,7 +5,7 @@ import torch
 
 from stk_train.console import say
 from stk_train.corpus.language import detect_language
-from stk_train.encoder.coverage import find_distinct, measure_coverage
+from stk_train.encoder.coverage import measure_coverage
 from stk_train.encoder.embed import embed, tabulate_states
 from stk_train.encoder.forward import Encoder
 from stk_train.encoder.load import load_model
@@ -13,11 +13,11 @@ from stk_train.encoder.names import suggest_model
 from stk_train.errors import UserError
 from stk_train.evaluation.lexical import shuffle_words
 from stk_train.hardware import Hardware
+from stk_train.pipeline.examples import Examples
 from stk_train.pipeline.methods import make_method
 from stk_train.pipeline.plan import Plan
 from stk_train.report.words import describe_coverage
 from stk_train.training.loop import Trainer, check_batch_size
-from stk_train.training.schedule import Schedule
 
 # In longer texts, words that happen to be shared average out, and Gaussian noise is floor enough.
 _SHORT_TEXT_TOKENS = 40
@@ -38,9 +38,8 @@ class Material:
         self.looked_up: dict[int, np.ndarray] = {}
         """For each text that has stored states, their rows in the table."""
         if plan.trains:
-            self.length = self.encoder.tokenize.find_room(recipe.train.max_length)
-            self.trained = self._choose_trained()
-            self.schedule = Schedule(recipe.train, len(self.trained), recipe.seed)
+            self.examples = Examples(plan, self.encoder.tokenize, self.texts)
+            self.trained, self.schedule = self.examples.rows, self.examples.schedule
             check_batch_size(self.schedule, hardware)
             self._check_dropout()
 
@@ -56,16 +55,18 @@ class Material:
         return embed(self.encoder, self.encoder.tokenize(texts), self.hardware)
 
     def freeze(self) -> None:
-        """Leaves only the weights that training can move."""
+        """Completes the texts to train on, and leaves only the weights that they can move."""
         config = self.plan.recipe.train
+        self.examples.add_paraphrases(self.hardware)
         if config.layers == "all":
-            self.encoder.train_only_tokens([self.texts[row] for row in self.trained])
+            self.encoder.train_only_tokens(self.examples.list_tokens())
             return
         self.encoder.train_only_top(config.layers)
         samples = self.plan.samples
         rows = np.union1d(self.trained, samples.linked if self.plan.recipe.needs_topics else samples.scored)
-        # Dropout in the frozen layers would make their states differ at every step.
-        if config.dropout == 0 and (table := tabulate_states(self.encoder, self._select(rows), self.hardware)):
+        # Dropout in the frozen layers, or an altered text, would make their states differ at every step.
+        is_fixed = config.dropout == 0 and not config.alters_texts
+        if is_fixed and (table := tabulate_states(self.encoder, self._select(rows), self.hardware)):
             self.states, self.looked_up = table[0], dict(zip(rows.tolist(), table[1], strict=True))
             self.encoder.look_up(self.states)
 
@@ -74,9 +75,13 @@ class Material:
         topics = None
         if linked_topics is not None and recipe.train.needs_topics:
             topics = linked_topics[self.plan.samples.linked.searchsorted(self.trained)]
-        method = make_method(recipe.train, self.length, topics, recipe.topics.neighbours)
-        trainer = Trainer(self.encoder, self._select(self.trained), method, self.schedule, self.hardware)
-        self.encoder.start_replaying()
+        examples = self.examples
+        method = make_method(recipe.train, examples.length, topics, recipe.topics.neighbours, examples.supplies)
+        texts = self._select(self.trained) if self.looked_up else examples.texts
+        trainer = Trainer(self.encoder, texts, method, self.schedule, self.hardware)
+        # A recording would keep one step's dropout rate for ever.
+        if not method.dropout_range:
+            self.encoder.start_replaying()
         return trainer
 
     def embed_with(self, name: str, rows: np.ndarray) -> np.ndarray:
@@ -95,18 +100,6 @@ class Material:
     def _select(self, rows: np.ndarray) -> list[np.ndarray]:
         source = self.looked_up or self.texts
         return [source[row] for row in rows.tolist()]
-
-    def _choose_trained(self) -> np.ndarray:
-        config, samples = self.plan.recipe.train, self.plan.samples
-        rows = np.setdiff1d(samples.linked if config.needs_topics else np.arange(len(self.texts)), samples.held_back)
-        if config.loss != "info_nce":
-            return rows
-        # Two equal texts in a batch would be each other's negatives.
-        length = self.length if config.view == "start" else None
-        distinct = rows[find_distinct([self.texts[row][:length] for row in rows])]
-        if alike := len(rows) - len(distinct):
-            say(f"Left out of training, because they repeat another text once cut: {alike:,}.")
-        return distinct
 
     @torch.no_grad()
     def _check_dropout(self) -> None:

@@ -1,6 +1,9 @@
 """Everything that can be read, checked and settled before a model is loaded."""
 
+from contextlib import redirect_stdout
 from dataclasses import dataclass
+from io import StringIO
+from pathlib import Path
 
 import numpy as np
 
@@ -11,11 +14,14 @@ from stk_train.corpus.prepare import Corpus, load_corpus
 from stk_train.corpus.vectors import load_embedded_corpus
 from stk_train.encoder.names import digest_model, resolve_name
 from stk_train.errors import UserError
+from stk_train.pipeline.given import check_columns
+from stk_train.pipeline.labels import choose_known, hide_labels
 from stk_train.pipeline.sampling import Samples
 from stk_train.report.accounting import account_for
 from stk_train.runs import Identity, RunFolder, default_folder
 
 MIN_TEXTS = 10
+_SAMPLE_LABEL = "route"
 
 
 @dataclass(frozen=True)
@@ -27,17 +33,21 @@ class Plan:
     identity: Identity
     folder: RunFolder
     samples: Samples
+    known: np.ndarray
+    """The distinct texts whose labels are trained on."""
 
     @property
     def trains(self) -> bool:
         return self.recipe.train.max_steps != 0
 
     def find_scoring_labels(self, rows: np.ndarray) -> np.ndarray | None:
-        """For some distinct texts, the labels that a result is scored against."""
-        return self.corpus.label_texts(rows)
+        """For some distinct texts, the labels that a result is scored against: none that it was trained on."""
+        return hide_labels(self.corpus, rows, self.known)
 
 
 def make_plan(recipe: Recipe) -> Plan:
+    if recipe.train.pairs == "classmates" and not (recipe.data.is_given or recipe.data.embeddings or recipe.data.label):
+        recipe = change(recipe, "data", label=_SAMPLE_LABEL)
     data, vectors = recipe.data, None
     if data.embeddings:
         if recipe.train.max_steps != 0 or not recipe.model.name.startswith("auto"):
@@ -48,14 +58,38 @@ def make_plan(recipe: Recipe) -> Plan:
             say("Using the bundled sample (model-written, model-labelled). For real data, add data.path=YOUR_FILE.csv")
         corpus = load_corpus(data)
     say(account_for(corpus.counts))
+    known = choose_known(recipe, corpus)
+    if len(known):
+        recipe = _announce_labels(recipe, corpus, known)
     _check_size(recipe, corpus.counts.distinct)
+    if recipe.train.max_steps != 0:
+        check_columns(recipe, corpus)
 
     if vectors is None:
-        name = resolve_name(recipe.model.name, detect_language(corpus.texts))
-        recipe = recipe.model_copy(update={"model": recipe.model.model_copy(update={"name": name})})
+        recipe = change(recipe, "model", name=resolve_name(recipe.model.name, detect_language(corpus.texts)))
     identity = recipe.defining_settings() | {"model.name": digest_model(recipe.model.name), "corpus": corpus.digest}
     root = recipe.run.dir or default_folder(recipe.name, corpus.counts.file, identity)
-    return Plan(recipe, corpus, vectors, identity, RunFolder(root), Samples(recipe, corpus.counts.distinct))
+    return Plan(recipe, corpus, vectors, identity, RunFolder(root), Samples(recipe, corpus.counts.distinct), known)
+
+
+def locate_run(recipe: Recipe) -> Path:
+    """Checks a run that is still to come, in silence, and gives its folder."""
+    with redirect_stdout(StringIO()):
+        return make_plan(recipe).folder.root
+
+
+def change(recipe: Recipe, section: str, **values: object) -> Recipe:
+    return recipe.model_copy(update={section: getattr(recipe, section).model_copy(update=values)})
+
+
+def _announce_labels(recipe: Recipe, corpus: Corpus, known: np.ndarray) -> Recipe:
+    """The classes that are trained on also settle k."""
+    labels = corpus.label_texts(np.arange(corpus.counts.distinct))
+    assert labels is not None
+    classes, others = len(set(labels[known])), np.count_nonzero(labels != "") - len(known)
+    scoring = f"Scores use only the other {others:,}." if others else "None is left to score with (train.label_share)."
+    say(f"Training on the labels of {len(known):,} texts, in {classes} classes. {scoring}")
+    return change(recipe, "cluster", k=classes) if recipe.cluster.k == "auto" else recipe
 
 
 def _check_size(recipe: Recipe, distinct: int) -> None:

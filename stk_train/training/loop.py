@@ -45,6 +45,8 @@ class Trainer:
         self.encoder, self.texts, self.method, self.schedule, self.hardware = encoder, texts, method, schedule, hardware
         self._freeze_unused()
         self.trained = [weight for weight in encoder.parameters() if weight.requires_grad]
+        if method.queue:
+            method.queue.follow(encoder, hardware)
         optimizer = torch.optim.AdamW(self.trained, weight_decay=0.0, fused=True)
         self.prepared, self.optimizer = hardware.accelerator.prepare(encoder, optimizer)
 
@@ -61,7 +63,8 @@ class Trainer:
                 part.load_state_dict(state[name])
 
     def _stateful_parts(self) -> dict[str, Any]:
-        parts = {"encoder": self.encoder, "optimizer": self.optimizer, "scaler": self.hardware.accelerator.scaler}
+        scaler, queue = self.hardware.accelerator.scaler, self.method.queue
+        parts = {"encoder": self.encoder, "optimizer": self.optimizer, "scaler": scaler, "queue": queue}
         return {name: part for name, part in parts.items() if part is not None}
 
     def _take_step(self, step: int) -> Progress:
@@ -72,8 +75,10 @@ class Trainer:
             self.prepared.train()
         # Every process draws all the pairs and views, so they do not depend on the number of processes.
         generator, anchors = self.schedule.generator(step), self.schedule.rows(step)
-        rows = np.stack([anchors, self.method.pairs(anchors, generator)])
-        views = [[self.method.view(self.texts[row], generator) for row in side] for side in rows.tolist()]
+        rows = self.method.batch(anchors, generator)
+        views = self.method.show(self.texts, rows, generator)
+        if self.method.dropout_range:
+            _set_dropout(self.encoder, generator.uniform(*self.method.dropout_range))
         mine = self.prepared([view for side in views for view in side[self.hardware.share]])
         vectors = self.hardware.gather(torch.stack(mine.chunk(len(rows)), dim=1), len(anchors))
         loss = self.method.loss(vectors.transpose(0, 1), rows)
@@ -84,6 +89,8 @@ class Trainer:
         self.optimizer.param_groups[0]["lr"] = learning_rate
         self.optimizer.step()
         self.optimizer.zero_grad()
+        if self.method.queue:
+            self.method.queue.advance(views[0], rows[0])
         return Progress(step, loss.item(), norm.item(), learning_rate)
 
     def _freeze_unused(self) -> None:
@@ -93,3 +100,12 @@ class Trainer:
             # Several processes would wait for ever for the gradient of BERT's pooler.
             weight.requires_grad_(weight.grad is not None)
         self.encoder.zero_grad()
+
+
+def _set_dropout(encoder: torch.nn.Module, rate: float) -> None:
+    for module in encoder.modules():
+        if isinstance(module, torch.nn.Dropout):
+            module.p = rate
+        # ModernBERT's attention keeps its rate as a number.
+        elif isinstance(getattr(module, "attention_dropout", None), float):
+            vars(module)["attention_dropout"] = rate

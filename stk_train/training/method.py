@@ -1,21 +1,33 @@
-"""A method is data: a source of pairs, a view of each text, and a loss."""
+"""A method is data: a source of batches, a view for each side of a batch, and a loss."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
-Pairs = Callable[[np.ndarray, np.random.Generator], np.ndarray]
-"""Gives each row of a batch its partner's row."""
+from stk_train.training.momentum import MomentumQueue
+
+Batch = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+"""Turns a step's draw into rows of the shape (sides, batch). The first two sides are the pairs."""
 View = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 """Gives a text's tokens as the encoder is to see them."""
 Loss = Callable[[torch.Tensor, np.ndarray], torch.Tensor]
-"""Takes vectors of the shape (2, batch, size), and the rows that they came from."""
+"""Takes vectors of the shape (sides, batch, size), and the rows that they came from."""
 
 
 @dataclass(frozen=True)
 class Method:
-    pairs: Pairs
-    view: View
+    batch: Batch
+    views: tuple[View, ...]
     loss: Loss
+    reword: Batch | None = None
+    """Swaps rows for the rows of their paraphrases. The loss still gets the originals."""
+    queue: MomentumQueue | None = None
+    dropout_range: tuple[float, float] | None = None
+
+    def show(
+        self, texts: Sequence[np.ndarray], rows: np.ndarray, generator: np.random.Generator
+    ) -> list[list[np.ndarray]]:
+        shown = (self.reword(rows, generator) if self.reword else rows).tolist()
+        return [[view(texts[row], generator) for row in side] for view, side in zip(self.views, shown, strict=True)]

@@ -1,22 +1,77 @@
 """Who is trained beside whom."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from stk_train.training.method import Pairs
+from stk_train.training.method import Batch
 
+UNLABELLED = -1
 _HOPS = 2
 
 
 def pair_with_itself(rows: np.ndarray, _: np.random.Generator) -> np.ndarray:
-    return rows
+    return np.stack([rows, rows])
 
 
-def pair_with_neighbours(neighbours: np.ndarray) -> Pairs:
+def pair_with_neighbours(neighbours: np.ndarray) -> Batch:
     """The partner ends a short random walk, so it shares the topic more than the wording."""
 
     def walk(rows: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+        ends = rows
         for _ in range(_HOPS):
-            rows = neighbours[rows, generator.integers(neighbours.shape[1], size=len(rows))]
-        return rows
+            ends = neighbours[ends, generator.integers(neighbours.shape[1], size=len(rows))]
+        return np.stack([rows, ends])
 
     return walk
+
+
+def pair_as_given(table: np.ndarray) -> Batch:
+    """Each line of the table holds the rows of an anchor, its positive and perhaps its hard negative."""
+    return lambda lines, _: table[lines].T
+
+
+def pair_with_classmates(classes: np.ndarray) -> Batch:
+    """The classes take turns, so a batch covers them all. A text recurs only once its class is used up."""
+    members = [np.flatnonzero(classes == one) for one in range(classes.max() + 1)]
+
+    def draw(rows: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+        counts = np.bincount(np.resize(generator.permutation(len(members)), len(rows)))
+        drawn = [
+            np.resize(generator.choice(own, min(len(own), 2 * count), replace=False), (count, 2))
+            for own, count in zip(members, counts, strict=True)
+        ]
+        return np.concatenate(drawn).T
+
+    return draw
+
+
+def add_own_rows(source: Batch, times: int) -> Batch:
+    """Further sides, each holding the step's draw from all the texts."""
+    return lambda rows, generator: np.concatenate([source(rows, generator), np.tile(rows, (times, 1))])
+
+
+def reword_sides(paraphrases: np.ndarray, sides: Sequence[int]) -> Batch:
+    """`paraphrases` has their rows for each text. The sides get different ones, as far as there are enough."""
+
+    def reword(rows: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+        order = generator.random((rows.shape[1], paraphrases.shape[1])).argsort(axis=1)
+        shown = rows.copy()
+        for turn, side in enumerate(sides):
+            shown[side] = paraphrases[rows[side], order[:, turn % order.shape[1]]]
+        return shown
+
+    return reword
+
+
+def find_false_negatives(rows: np.ndarray) -> np.ndarray:
+    """For given pairs, the candidates that each anchor must ignore. Equal texts have the same row."""
+    anchors, positives, candidates = rows[0], rows[1], rows[1:].ravel()
+    size = len(anchors)
+    # A text that is some line's positive for this anchor is no negative, wherever else it stands.
+    shares_anchor, is_positive = anchors[:, None] == anchors, positives[:, None] == candidates
+    excluded = (shares_anchor.astype(np.float32) @ is_positive > 0) | (anchors[:, None] == candidates)
+    # A line with no hard negative repeats its positive there.
+    excluded[:, size:] |= (rows[2:] == positives).ravel()
+    np.fill_diagonal(excluded, False)
+    return excluded

@@ -1,0 +1,30 @@
+"""The folder that a comparison or a sweep writes."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from stk_train.errors import UserError
+from stk_train.runs import Identity, write_text
+
+_LOCK, _CLAIM = ".lock", "settings.json"
+
+
+@contextmanager
+def claim_output(folder: Path, identity: Identity) -> Iterator[None]:
+    """The folder must be new, or have been made for the same settings."""
+    claim, text = folder / _CLAIM, json.dumps(identity, indent=2, sort_keys=True)
+    is_ours = claim.is_file() and claim.read_bytes() == text.encode()
+    if not is_ours and any(not path.name.startswith(".") for path in folder.glob("*")):
+        raise UserError(f"{folder} holds other files or results. Nothing was changed. Set out to a new folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / _LOCK).acquire(blocking=False)
+    except Timeout:
+        raise UserError(f"Another process is working in {folder}. Wait for it, or set out.") from None
+    with lock:
+        write_text(claim, text)
+        yield

@@ -1,0 +1,32 @@
+"""One coloured map for each pipeline. The titles hold no user text, so they need no particular font."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.figure import Figure
+from sklearn.decomposition import PCA
+
+from stk_train.runs import replacing
+
+Panel = tuple[str, np.ndarray, np.ndarray]
+"""A title, points, and their clusters, with -1 for an outlier."""
+
+_INCHES = 3
+_OUTLIER_COLOUR = (0.85, 0.85, 0.85, 1)
+
+
+def draw_grid(path: Path, rows: Sequence[Sequence[Panel]]) -> None:
+    figure = Figure(figsize=(_INCHES * len(rows[0]), _INCHES * len(rows)), layout="constrained")
+    places = figure.subplots(len(rows), len(rows[0]), squeeze=False).flat
+    for axes, (title, points, clusters) in zip(places, (panel for row in rows for panel in row), strict=True):
+        if points.shape[1] > 2:
+            points = PCA(2, random_state=0).fit_transform(points)
+            axes.set_xlabel("drawn by PCA", fontsize=8)
+        colours = np.where(clusters[:, None] < 0, _OUTLIER_COLOUR, colormaps["tab10"](clusters % 10))
+        axes.scatter(*points.T, s=float(np.clip(6000 / len(points), 1, 12)), c=colours, linewidths=0)
+        axes.set_title(title, fontsize=9)
+        axes.set(xticks=[], yticks=[])
+    with replacing(path) as partial:
+        figure.savefig(partial, dpi=110)

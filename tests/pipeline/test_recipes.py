@@ -1,0 +1,117 @@
+"""The recipes beyond hydrogen and domain, through the command line."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from sklearn.metrics import normalized_mutual_info_score
+
+from stk_train.config.loader import load_recipe, parse_arguments
+from stk_train.errors import UserError
+from stk_train.pipeline.material import Material
+from stk_train.pipeline.plan import make_plan
+from tests.pipeline.test_processes import read_steps, run_two
+from tests.support import hooks
+from tests.support.command import read_result, run_together
+from tests.support.texts import make_records, read_csv, write_jsonl
+
+SHORT = ["train.max_steps=4", "train.evaluations=1", "train.batch_size=15", "cluster.k=5", "cluster.max_k=3"]
+SHORT += ["cluster.map_size=30", "select.sample_size=30"]
+
+
+def plan(*arguments):
+    values = parse_arguments(list(map(str, arguments)))
+    return make_plan(load_recipe(values.pop("recipe"), values))
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        "recipe=scl",
+        "recipe=fcl data.label=topic train.layers=1",
+        "recipe=fcl-uda data.label=topic",
+        "recipe=simcse-supervised",
+        "recipe=esimcse train.position_rate=0.2 train.r_drop_weight=1",
+    ],
+)
+def test_two_processes_follow_one_that_was_killed_and_resumed(stk, quick, tmp_path, method):
+    arguments = ["train", *quick, *SHORT, *method.split(), "train.dropout=0", "run.save_minutes=0"]
+    run_two(tmp_path, [*arguments, "run.dir=two"])
+    assert run_together(tmp_path, arguments, [{}], partial(hooks.kill_in_step, 3))[0].status
+    assert "Resuming after step 2" in stk(*arguments)
+    assert len(read_steps(tmp_path / "run")) == 4
+    np.testing.assert_allclose(read_steps(tmp_path / "run"), read_steps(tmp_path / "two"), rtol=2e-3)
+
+
+def test_the_queue_and_the_drawn_dropout_resume_to_the_bit(stk, quick, tmp_path):
+    arguments = ["train", *quick, *SHORT, "recipe=esimcse", "train.min_dropout=0", "run.save_minutes=0"]
+    stk(*arguments, "run.dir=unbroken")
+    assert run_together(tmp_path, arguments, [{}], partial(hooks.kill_in_step, 3))[0].status
+    stk(*arguments)
+    assert (tmp_path / "run/metrics.jsonl").read_bytes() == (tmp_path / "unbroken/metrics.jsonl").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["scl", "fcl", "fcl-uda", "simcse-supervised", "esimcse"])
+def test_a_recipe_takes_a_step_on_the_sample_as_shipped(tiny, hardware, name):
+    material = Material(plan(f"recipe={name}", f"model.name={tiny('bert')}", "model.max_unknown_share=1"), hardware)
+    material.freeze()
+    assert 0 < next(material.make_trainer(None).train()).gradient_norm < np.inf
+
+
+def test_fcl_learns_from_a_few_labels_and_is_scored_on_the_others(stk, quick, tmp_path):
+    arguments = [*quick, "recipe=fcl", "data.label=topic", "train.label_share=0.3", "train.max_steps=30"]
+    known, records = plan(*arguments).known, make_records(101)
+    assert np.bincount(known % 5).tolist() == [6] * 5
+    assert "only the other 71" in stk("train", *arguments, "train.learning_rate=1e-2", "train.evaluations=1")
+    result, rows = read_result(tmp_path / "run"), np.delete(read_csv(tmp_path / "run/clusters.csv"), known)
+    nmi = normalized_mutual_info_score([row["topic"] for row in rows], [row["cluster"] for row in rows])
+    assert (result["k"], result["agreement"]["nmi"]) == (5, pytest.approx(nmi))
+    before, after = (one["scores"]["embeddings"]["agreement"]["nmi"]["mean"] for one in result["checkpoints"])
+    assert after > 0.99 > before
+
+    # A column with only those labels trains the same model, so the others were not read.
+    few = [record | {"topic": record["topic"] * (row in known)} for row, record in enumerate(records)]
+    arguments += [f"data.path={write_jsonl(tmp_path / 'few.jsonl', few)}", "train.label_share=auto", "run.dir=few"]
+    assert "None is left" in stk("train", *arguments, "train.learning_rate=1e-2", "train.evaluations=1")
+    assert read_result(tmp_path / "few")["agreement"] == {}
+    assert (read_steps(tmp_path / "few") == read_steps(tmp_path / "run")).all()
+
+
+def test_columns_give_triples_and_paraphrases(quick, hardware, tmp_path):
+    records = [
+        one | {"a": f"{one['title']} gas", "b": f"{one['title']} heat" * (one["id"] < "00010")}
+        for one in make_records(20)
+    ]
+    base = [*quick, f"data.path={write_jsonl(tmp_path / 'a.jsonl', records * 2)}"]
+
+    def prepare(*arguments):
+        material = Material(plan(*base, *arguments), hardware)
+        material.freeze()
+        examples = material.examples
+        table = examples.supplies.paraphrases if examples.supplies.given is None else examples.supplies.given
+        return [[material.encoder.model.tokenizer.decode(examples.texts[row]) for row in line] for line in table]
+
+    triples = prepare("train.pairs=given", "train.anchor=title", "train.positive=a", "train.negative=b")
+    assert triples == [[one["title"], one["a"], one["b"] or one["a"]] for one in records]
+    paraphrases = prepare("train.augment=paraphrase", "train.paraphrases=a,b")
+    assert paraphrases == [[one["a"], one["b"] or f"{one['title']} {one['abstract']}"] for one in records]
+
+
+@pytest.mark.parametrize(
+    ("settings", "remedy"),
+    [
+        ("recipe=fcl", "Set data.label"),
+        ("recipe=fcl data.label=id", "too few labels"),
+        ("recipe=fcl data.label=topic train.batch_size=4", "each of the 5 classes"),
+        ("recipe=simcse-supervised train.negative=hard", "train.negative: there is no column 'hard'"),
+        ("recipe=simcse-supervised train.positive=topic data.label=topic", "must not steer"),
+        ("recipe=scl train.paraphrases=title", "needs train.augment"),
+        ("recipe=scl train.augment=paraphrase train.paraphrases=title", "train.augment=both"),
+        ("recipe=scl train.augment=both", "opus-mt-en-de cannot be loaded"),
+        ("train.uda_weight=1", "needs train.pairs=classmates"),
+        ("train.min_dropout=0.5", "higher train.dropout"),
+    ],
+)
+def test_mistakes_are_refused_before_training(quick, hardware, settings, remedy):
+    with pytest.raises(UserError, match=remedy):
+        Material(plan(*quick, *settings.split()), hardware)
