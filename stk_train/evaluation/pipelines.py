@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from sklearn.cluster import HDBSCAN
@@ -89,7 +90,7 @@ class Pipelines:
             | ({} if self.labels is None else score_agreement(self.labels, real.clusters))
             for real, floor in runs
         ]
-        columns = {name: [one[name] for one in each] for name in each[0]}
+        columns = {name: np.array([one[name] for one in each]) for name in each[0]}
         figures = {name: Spread(mean=np.mean(one), std=np.std(one, ddof=1)) for name, one in columns.items()}
         typical = runs[find_most_typical([real.clusters for real, _ in runs])][0]
         return PipelineScores(reduction, clusterer, figures, typical)
@@ -103,10 +104,12 @@ def _prepare_umap(unit: np.ndarray) -> Callable[[int], np.ndarray]:
     squared, neighbours = find_neighbours(unit, count - 1)
     # UMAP counts each point as its own nearest neighbour.
     graph = np.c_[np.arange(len(unit)), neighbours], np.c_[np.zeros(len(unit)), np.sqrt(squared)].astype(np.float32)
+    # The library's default layout is due to change, which would change the scores.
+    make = partial(UMAP, n_neighbors=count, precomputed_knn=graph, compatibility_layout=True, n_jobs=1)
 
     def lay_out(seed: int) -> np.ndarray:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", r"precomputed_knn\[2\]")
-            return UMAP(n_neighbors=count, precomputed_knn=graph, random_state=seed, n_jobs=1).fit_transform(unit)
+            return make(random_state=seed).fit_transform(unit)
 
     return lay_out

@@ -41,8 +41,8 @@ def list_contenders(plan: Plan, run: Path | None, result: Result | None, names: 
             raise UserError(f"{plan.recipe.model.name} has changed since the run. Name the models with models=A,B.")
         tuned = Contender(f"tuned (step {step})", str(run / "best"), stored)
         return [Contender("untuned", plan.recipe.model.name), tuned, *listed]
-    if step := result.best_trained_step:
-        listed.insert(0, Contender(f"tuned (step {step})", str(run / "best_trained")))
+    if result.best_trained_step:
+        listed.insert(0, Contender(f"tuned (step {result.best_trained_step})", str(run / "best_trained")))
     return [Contender("untuned", str(run / "best"), stored), *listed]
 
 

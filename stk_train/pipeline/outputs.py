@@ -10,12 +10,12 @@ from filelock import FileLock, Timeout
 from stk_train.errors import UserError
 from stk_train.runs import Identity, write_text
 
-_LOCK, _CLAIM = ".lock", "settings.json"
+_LOCK, _CLAIM = ".lock", ".stk-settings.json"
 
 
 @contextmanager
 def claim_output(folder: Path, identity: Identity) -> Iterator[None]:
-    """The folder must be new, or have been made for the same settings."""
+    """The folder must be empty, or have been made for the same settings."""
     claim, text = folder / _CLAIM, json.dumps(identity, indent=2, sort_keys=True)
     is_ours = claim.is_file() and claim.read_bytes() == text.encode()
     if not is_ours and any(not path.name.startswith(".") for path in folder.glob("*")):

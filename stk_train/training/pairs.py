@@ -69,8 +69,10 @@ def find_false_negatives(rows: np.ndarray) -> np.ndarray:
     anchors, positives, candidates = rows[0], rows[1], rows[1:].ravel()
     size = len(anchors)
     # A text that is some line's positive for this anchor is no negative, wherever else it stands.
-    shares_anchor, is_positive = anchors[:, None] == anchors, positives[:, None] == candidates
-    excluded = (shares_anchor.astype(np.float32) @ is_positive > 0) | (anchors[:, None] == candidates)
+    groups, is_positive = np.unique(anchors, return_inverse=True)[1], np.zeros((size, len(candidates)), dtype=bool)
+    for group, positive in zip(groups, positives, strict=True):
+        is_positive[group] |= candidates == positive
+    excluded = is_positive[groups] | (anchors[:, None] == candidates)
     # A line with no hard negative repeats its positive there.
     excluded[:, size:] |= (rows[2:] == positives).ravel()
     np.fill_diagonal(excluded, False)

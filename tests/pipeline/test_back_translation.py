@@ -1,5 +1,3 @@
-from functools import partial
-
 import pytest
 import torch
 from transformers import M2M100Config, M2M100ForConditionalGeneration, MarianMTModel, MarianTokenizer, NllbTokenizer
@@ -9,10 +7,9 @@ from stk_train.errors import UserError
 from stk_train.pipeline.back_translation import back_translate, plan_routes
 from stk_train.training.translator import Translator
 from tests.pipeline.test_processes import read_steps, run_two
-from tests.pipeline.test_recipes import SHORT
-from tests.support.command import run_together
+from tests.pipeline.test_recipes import SHORT, make_trainer
 from tests.support.texts import make_texts
-from tests.support.translators import build_translators, count_batches
+from tests.support.translators import build_translators
 
 CPU = torch.device("cpu")
 
@@ -56,16 +53,32 @@ def test_a_multilingual_model_is_told_both_languages(tmp_path):
         Translator(str(tmp_path), "eng_Latn", "de", CPU)
 
 
-def test_a_killed_translation_resumes_and_two_processes_share_it(stk, quick, models, tmp_path):
+def test_an_interrupted_translation_resumes(models, hardware, tmp_path, monkeypatch):
+    translate, batches = Translator.__call__, []
+
+    def fail_in_the_third(self, sentences):
+        batches.append(sentences)
+        if len(batches) == 3:
+            raise KeyboardInterrupt
+        return translate(self, sentences)
+
+    def run(cache):
+        config = TranslateConfig(model=models, batch_size=2, cache=tmp_path / cache)
+        return back_translate(config, [["en", "de", "en"]], make_texts(8), 30, hardware)
+
+    expected = run("unbroken")
+    monkeypatch.setattr(Translator, "__call__", fail_in_the_third)
+    with pytest.raises(KeyboardInterrupt):
+        run("broken")
+    assert run("broken") == expected
+    assert (batches.count(batches[0]), batches.count(batches[1]), batches.count(batches[2])) == (1, 1, 2)
+    batches.clear()
+    assert (run("broken"), batches) == (expected, [])
+
+
+def test_two_processes_share_the_translating_and_follow_one(quick, models, hardware, tmp_path):
     method = ["recipe=scl", "train.augment=paraphrase", f"translate.model={models}", "translate.languages=de,fr"]
-    arguments = ["train", *quick, *SHORT, *method, "train.dropout=0", "select.by=map_silhouette"]
-    (killed,) = run_together(tmp_path, arguments, [{}], partial(count_batches, kill_at=4))
-    assert killed.output.count("translated a batch") == 3
-    resumed = stk(*arguments, hook=count_batches)
-    assert f"{len(make_texts(101))} sentences 2 ways" in resumed
-    # Each of the four legs has at most four batches.
-    assert 5 < resumed.count("translated a batch") <= 16 - 3
-    cached = stk(*arguments, "run.dir=cached", hook=partial(count_batches, kill_at=1))
-    assert "translated a batch" not in cached
-    run_two(tmp_path, [*arguments, "run.dir=two", "translate.cache=fresh"])
-    assert read_steps(tmp_path / "two") == pytest.approx(read_steps(tmp_path / "run"), rel=2e-3)
+    arguments = [*quick, *SHORT, *method, "train.dropout=0", "select.by=map_silhouette"]
+    run_two(tmp_path, ["train", *arguments])
+    expected = [done.loss for done in make_trainer(hardware, *arguments, f"translate.cache={tmp_path}").train()]
+    assert read_steps(tmp_path / "run")[:, 0] == pytest.approx(expected, rel=2e-3)

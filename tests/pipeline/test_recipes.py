@@ -1,6 +1,8 @@
 """The recipes beyond hydrogen and domain, through the command line."""
 
+import copy
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -17,6 +19,13 @@ from tests.support.texts import make_records, read_csv, write_jsonl
 
 SHORT = ["train.max_steps=4", "train.evaluations=1", "train.batch_size=15", "cluster.k=5", "cluster.max_k=3"]
 SHORT += ["cluster.map_size=30", "select.sample_size=30"]
+METHODS = [
+    "recipe=scl",
+    "recipe=fcl data.label=topic train.layers=1",
+    "recipe=fcl-uda data.label=topic",
+    "recipe=simcse-supervised",
+    "recipe=esimcse train.position_rate=0.2 train.r_drop_weight=1",
+]
 
 
 def plan(*arguments):
@@ -24,27 +33,32 @@ def plan(*arguments):
     return make_plan(load_recipe(values.pop("recipe"), values))
 
 
-@pytest.mark.parametrize(
-    "method",
-    [
-        "recipe=scl",
-        "recipe=fcl data.label=topic train.layers=1",
-        "recipe=fcl-uda data.label=topic",
-        "recipe=simcse-supervised",
-        "recipe=esimcse train.position_rate=0.2 train.r_drop_weight=1",
-    ],
-)
-def test_two_processes_follow_one_that_was_killed_and_resumed(stk, quick, tmp_path, method):
-    arguments = ["train", *quick, *SHORT, *method.split(), "train.dropout=0", "run.save_minutes=0"]
-    run_two(tmp_path, [*arguments, "run.dir=two"])
-    assert run_together(tmp_path, arguments, [{}], partial(hooks.kill_in_step, 3))[0].status
-    assert "Resuming after step 2" in stk(*arguments)
-    assert len(read_steps(tmp_path / "run")) == 4
-    np.testing.assert_allclose(read_steps(tmp_path / "run"), read_steps(tmp_path / "two"), rtol=2e-3)
+def make_trainer(hardware, *arguments):
+    material = Material(plan(*arguments), hardware)
+    material.freeze()
+    return material.make_trainer(None)
+
+
+# SCL runs in two processes in the tests of back-translation.
+@pytest.mark.parametrize("method", METHODS[1:])
+def test_two_processes_follow_one(quick, hardware, tmp_path, method):
+    arguments = [*quick, *SHORT, *method.split(), "train.dropout=0", "select.by=map_silhouette"]
+    run_two(tmp_path, ["train", *arguments])
+    expected = [[done.loss, done.gradient_norm] for done in make_trainer(hardware, *arguments).train()]
+    np.testing.assert_allclose(read_steps(tmp_path / "run"), expected, rtol=2e-3)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_saved_state_gives_the_same_later_steps(quick, hardware, method):
+    unbroken, resumed = (make_trainer(hardware, *quick, *SHORT, *method.split()) for _ in range(2))
+    list(islice(unbroken.train(), 2))
+    resumed.load_state_dict(copy.deepcopy(unbroken.state_dict()))
+    assert list(resumed.train(after_step=2)) == list(unbroken.train(after_step=2))
 
 
 def test_the_queue_and_the_drawn_dropout_resume_to_the_bit(stk, quick, tmp_path):
     arguments = ["train", *quick, *SHORT, "recipe=esimcse", "train.min_dropout=0", "run.save_minutes=0"]
+    arguments.append("select.by=map_silhouette")
     stk(*arguments, "run.dir=unbroken")
     assert run_together(tmp_path, arguments, [{}], partial(hooks.kill_in_step, 3))[0].status
     stk(*arguments)
@@ -53,9 +67,8 @@ def test_the_queue_and_the_drawn_dropout_resume_to_the_bit(stk, quick, tmp_path)
 
 @pytest.mark.parametrize("name", ["scl", "fcl", "fcl-uda", "simcse-supervised", "esimcse"])
 def test_a_recipe_takes_a_step_on_the_sample_as_shipped(tiny, hardware, name):
-    material = Material(plan(f"recipe={name}", f"model.name={tiny('bert')}", "model.max_unknown_share=1"), hardware)
-    material.freeze()
-    assert 0 < next(material.make_trainer(None).train()).gradient_norm < np.inf
+    trainer = make_trainer(hardware, f"recipe={name}", f"model.name={tiny('bert')}", "model.max_unknown_share=1")
+    assert 0 < next(trainer.train()).gradient_norm < np.inf
 
 
 def test_fcl_learns_from_a_few_labels_and_is_scored_on_the_others(stk, quick, tmp_path):

@@ -12,13 +12,13 @@ from tests.support.texts import read_csv
 
 
 def test_a_killed_sweep_resumes_and_ranks_its_runs(stk, quick, tmp_path):
-    lists = ["train.learning_rate=1e-6,1e-2", "train.dropout=0.1,0.2"]
-    arguments = ["sweep", *quick, *SHORT, *lists, "run.save_minutes=0", "out=my-sweep"]
+    values = ["train.learning_rate=1e-2", "train.dropout=0.5,0.1,0.3"]
+    arguments = ["sweep", *quick, *SHORT, *values, "run.save_minutes=0", "out=my-sweep"]
     assert run_together(tmp_path, arguments, [{}], partial(hooks.kill_in_step, 7))[0].status
     output = stk(*arguments)
     assert (output.count("already finished"), output.count("Resuming after step 2")) == (1, 1)
     rows, criteria = read_csv(tmp_path / "my-sweep/sweep.csv"), []
-    assert len({(row["train.learning_rate"], row["train.dropout"]) for row in rows}) == 4
+    assert sorted(row["train.dropout"] for row in rows) == ["0.1", "0.3", "0.5"]
     for row in rows:
         folder = tmp_path / "my-sweep" / row["folder"]
         assert f"dropout: {row['train.dropout']}\n" in (folder / "recipe.yaml").read_text()

@@ -2,15 +2,14 @@
 
 import io
 import json
-import os
-import signal
 
 import sentencepiece
 import torch
 from transformers import MarianConfig, MarianMTModel, MarianTokenizer
 
-from stk_train.training.translator import Translator
 from tests.support.texts import WORDS, make_texts
+
+_SHAPE = {"layers": 1, "attention_heads": 2, "ffn_dim": 16}
 
 
 def build_translators(folder, legs):
@@ -32,20 +31,3 @@ def build_translators(folder, legs):
         MarianMTModel(config).save_pretrained(folder / leg)
         tokenizer.save_pretrained(folder / leg)
     return str(folder / "{source}-{target}")
-
-
-_SHAPE = {"layers": 1, "attention_heads": 2, "ffn_dim": 16}
-
-
-def count_batches(kill_at=None):
-    """A hook that prints a line for each batch that is translated."""
-    translate, calls = Translator.__call__, []
-
-    def count(self, sentences):
-        calls.append(None)
-        if len(calls) == kill_at:
-            os.kill(os.getpid(), signal.SIGKILL)
-        print("translated a batch", flush=True)
-        return translate(self, sentences)
-
-    Translator.__call__ = count
