@@ -4,6 +4,7 @@ import io
 import sys
 from pathlib import Path
 
+from stk_train.config.experiments import CompareConfig, load_comparison, load_sweep
 from stk_train.config.fetch import KEY_VARIABLE, FetchConfig
 from stk_train.config.loader import list_recipes, load_fetch, load_recipe, parse_arguments
 from stk_train.config.schema import Recipe, describe_keys
@@ -13,6 +14,8 @@ from stk_train.errors import UserError
 _COMMANDS = {
     "train": "recipe=NAME [data.path=PATH] ...            train, select, cluster and report",
     "evaluate": "model.name=MODEL data.path=PATH ...      score and cluster with no training",
+    "compare": "run.dir=RUN, or models=A,B data.path=PATH the paper's table and maps; ranks models",
+    "sweep": "recipe=NAME KEY=A,B,C ...                   a run for each combination, ranked",
     "prepare": "data.path=PATH out=FILE.jsonl             write what was read, with no model",
     "fetch": "query=WORDS [out=FILE.jsonl] ...            build a corpus from OpenAlex",
 }
@@ -53,6 +56,20 @@ def _run_command(command: str, values: dict[str, str]) -> None:
 
         fetch_corpus(config)
         return
+    if command == "compare":
+        comparison = load_comparison(values)
+
+        from stk_train.pipeline.compare import compare
+
+        compare(comparison)
+        return
+    if command == "sweep":
+        trials = load_sweep(values)
+
+        from stk_train.pipeline.sweep import sweep
+
+        sweep(trials)
+        return
     name = values.pop("recipe", None)
     out = values.pop("out", "") if command == "prepare" else ""
     if command == "evaluate":
@@ -80,6 +97,8 @@ def _compose_help() -> str:
             f"Recipes: {', '.join(list_recipes())}, or a YAML file. Keys on the command line override it.\n",
             "Keys, with the defaults that hold where a recipe is silent:",
             *_list_keys(Recipe),
+            "\nFurther keys of `stk compare`; `stk sweep` takes out too:",
+            *_list_keys(CompareConfig),
             f"\nKeys of `stk fetch`, which reads an optional API key from {KEY_VARIABLE}:",
             *_list_keys(FetchConfig),
         ]

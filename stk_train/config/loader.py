@@ -35,14 +35,14 @@ def parse_arguments(arguments: list[str]) -> dict[str, str]:
 
 
 def load_recipe(name: str | None, overrides: dict[str, str]) -> Recipe:
-    return _check_settings(Recipe, (_read_recipe_file(name) if name else {}) | _read_nulls(overrides), "recipe")
+    return check_settings(Recipe, (_read_recipe_file(name) if name else {}) | _read_nulls(overrides), "recipe")
 
 
 def load_fetch(arguments: dict[str, str]) -> FetchConfig:
     if any("key" in name.lower() for name in arguments):
         raise UserError(f"Put the key in the variable {KEY_VARIABLE}, which keeps it out of logs and process lists.")
     values = _read_nulls(arguments)
-    return _check_settings(FetchConfig, values | {"query": values.get("query") or ""})
+    return check_settings(FetchConfig, values | {"query": values.get("query") or ""})
 
 
 def dump_recipe(recipe: Recipe) -> str:
@@ -53,7 +53,7 @@ def _read_nulls(arguments: dict[str, str]) -> dict[str, Any]:
     return {key: None if value == "null" else value for key, value in arguments.items()}
 
 
-def _check_settings(schema: type[_Settings], values: dict[str, Any], *other_keys: str) -> _Settings:
+def check_settings(schema: type[_Settings], values: dict[str, Any], *other_keys: str) -> _Settings:
     known = describe_keys(schema)
     if unknown := [key for key in values if key not in known]:
         raise UserError(f"Unknown key {unknown[0]!r}. {_suggest_key(unknown[0], [*known, *other_keys])}")

@@ -3,10 +3,10 @@
 import os
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from stk_train.config.section import AbsolutePath, Auto, Section
-from stk_train.config.training import TrainConfig
+from stk_train.config.training import Names, TrainConfig, TranslateConfig
 
 Criterion = Literal["map_silhouette", "topic_silhouette"]
 
@@ -16,17 +16,10 @@ class DataConfig(Section):
     dataset: str | None = Field(None, description="a dataset on the Hub, as ORG/NAME, in place of data.path")
     subset: str | None = Field(None, description="which of the dataset's configurations; none: its default")
     split: str | None = Field(None, description="which of the dataset's splits; none: all")
-    text: tuple[str, ...] = Field((), description="columns to join, such as name,claims; none: found by name")
-    label: str | None = Field(None, description="column of known classes; used for scoring only")
+    text: Names = Field((), description="columns to join, such as name,claims; none: found by name")
+    label: str | None = Field(None, description="column of known classes; for scoring, and recipe=fcl trains on a few")
     encoding: str | None = Field(None, description="the files' encoding, such as gbk; none: recognised")
     embeddings: AbsolutePath | None = Field(None, description="a .npy file to score in place of a model (evaluate)")
-
-    @field_validator("text", mode="before")
-    @classmethod
-    def split_names(cls, value: Any) -> Any:
-        if isinstance(value, str):
-            return [name.strip(" '\"") for name in value.strip("[]").split(",") if name.strip()]
-        return value
 
     @property
     def is_given(self) -> bool:
@@ -102,6 +95,7 @@ class Recipe(Section):
     data: DataConfig = DataConfig()
     model: ModelConfig = ModelConfig()
     train: TrainConfig = TrainConfig()
+    translate: TranslateConfig = TranslateConfig()
     topics: TopicsConfig = TopicsConfig()
     cluster: ClusterConfig = ClusterConfig()
     select: SelectConfig = SelectConfig()
@@ -116,7 +110,7 @@ class Recipe(Section):
     def defining_settings(self) -> dict[str, Any]:
         """What makes this run the same run wherever it is resumed. Files count by their content, not their path."""
         origin = ("data.path", "data.dataset", "data.subset", "data.split", "data.embeddings", "data.encoding")
-        incidental = ("name", "run.", "hardware.", "wandb.", *origin)
+        incidental = ("name", "run.", "hardware.", "wandb.", "translate.cache", "translate.batch_size", *origin)
         settings = flatten(self.model_dump(mode="json"))
         return {key: value for key, value in settings.items() if not key.startswith(incidental)}
 
@@ -135,5 +129,6 @@ def describe_keys(section: type[Section] = Recipe, prefix: str = "") -> dict[str
             described.update(describe_keys(type(field.default), f"{name}."))
         else:
             default = "none" if field.default in (None, ()) else "required" if field.is_required() else field.default
+            default = ",".join(default) if isinstance(default, tuple) else default
             described[prefix + name] = f"{field.description} [{default}]"
     return described

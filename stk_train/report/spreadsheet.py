@@ -24,11 +24,11 @@ def write_clusters(path: Path, source: Dataset, points: np.ndarray, clusters: np
     # The byte-order mark is how Excel recognises UTF-8.
     with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(map(_keep_as_text, header))
+        writer.writerow(map(keep_as_text, header))
         for row, (cluster, (x, y)) in enumerate(zip(clusters.tolist(), points.tolist(), strict=True)):
             place = [cluster, f"{x:.7g}", f"{y:.7g}"] if cluster >= 0 else ["", "", ""]
-            writer.writerow([row + 1, *place, *(_keep_as_text(column[row]) for column in cells)])
+            writer.writerow([row + 1, *place, *(keep_as_text(column[row]) for column in cells)])
 
 
-def _keep_as_text(cell: str) -> str:
+def keep_as_text(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) else cell

@@ -35,7 +35,7 @@ def test_a_dumped_recipe_loads_again(tmp_path):
         (["train", "recipe=hydrogen", "data.label=rout"], "'route'"),
         (["train", "recipe=hydrogen", "cluster.k=400"], "Use 260 or fewer"),
         (["train", "recipe=hydrogen", "data.embeddings=x.npy"], "stk evaluate"),
-        (["train", "recipe=hydrogn"], "Use one of: hydrogen"),
+        (["train", "recipe=hydrogn"], "Use one of: domain"),
         (["train", "hydrogen"], "Expected key=value"),
         (["train"], "Name a recipe"),
         (["trian"], "Unknown command"),
