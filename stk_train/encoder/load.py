@@ -23,6 +23,8 @@ _DROPOUT_KEYS = (
 # A model's own config files can set these too, and a kernel's name is enough to have its code downloaded.
 _NO_CODE = {
     "weights_only": True,
+    # Unless told not to, transformers downloads kernels for a GPU, and fails there without a network.
+    "use_kernels": False,
     "allow_all_kernels": False,
     **dict.fromkeys(("attn_implementation", "experts_implementation", "kernel_config")),
 }

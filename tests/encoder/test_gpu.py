@@ -5,7 +5,6 @@ from types import SimpleNamespace
 
 import pytest
 import torch
-from sentence_transformers import SentenceTransformer
 
 from stk_train.config.schema import ModelConfig
 from stk_train.encoder.forward import Encoder
@@ -30,7 +29,7 @@ def load(folder, hardware, dropout, precision):
 @pytest.mark.parametrize("model_type", ["bert", "xlm-roberta"])
 def test_replayed_steps_follow_the_stock_model(tiny, hardware, model_type, precision, similarity):
     ours = load(tiny(model_type), hardware, 0, precision)
-    stock = SentenceTransformer(str(tiny(model_type)), device="cuda").eval()
+    stock = load_model(ModelConfig(name=str(tiny(model_type)))).cuda().eval()
     optimizer = torch.optim.SGD(ours.parameters(), lr=1e-3)
     # The shapes take turns, and the weights move between the replays of each.
     for texts in [TEXTS[:8], TEXTS, TEXTS[:8][::-1], TEXTS[::-1]]:
