@@ -8,4 +8,4 @@ ruff check .
 ruff format --check .
 lint-imports
 mypy
-pytest --quiet --numprocesses 2 "$@"
+pytest --quiet --numprocesses 2 --dist loadgroup "$@"

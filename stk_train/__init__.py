@@ -1,1 +1,18 @@
 """Tune a sentence encoder on domain text without labels, and keep the checkpoint that clusters best."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from stk_train.errors import UserError
+
+if TYPE_CHECKING:
+    from stk_train.api import Run, evaluate, open_run, train
+
+__all__ = ["Run", "UserError", "evaluate", "open_run", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    """The API's imports take seconds, which `stk --help` must not wait for."""
+    if name in __all__:
+        return getattr(import_module("stk_train.api"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

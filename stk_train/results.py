@@ -142,3 +142,7 @@ class Result(Value):
     """How far the untuned silhouette on the embeddings lies above its floor once the words are shuffled."""
     corpus: CorpusCounts
     coverage: Coverage | None
+    cluster_stability: tuple[float, ...] = ()
+    """For each cluster, its mean Jaccard overlap with its best match under other seeds."""
+    reclustered: bool = False
+    """The clusters were made again from a finished run, whose checkpoints and verdicts stand."""

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from stk_train.evaluation.layout import UNKNOWN, place_all
+from stk_train.evaluation.division import Geometry
 from stk_train.evaluation.lexical import compute_lexical_vectors
+from stk_train.evaluation.membership import find_peers
 from stk_train.evaluation.protocol import Partition, Protocol, Reference
-from stk_train.evaluation.topic_clusters import cluster_topics
 from stk_train.evaluation.topic_count import find_k
 from stk_train.evaluation.topics import TopicSpace, build_topic_space
 from stk_train.pipeline.plan import Plan
@@ -16,11 +16,10 @@ from stk_train.results import Elbow, KCurve, Scores
 
 
 @dataclass(frozen=True)
-class Clustering:
-    """Of every distinct text."""
+class Survey:
+    """Of the whole corpus."""
 
-    points: np.ndarray
-    clusters: np.ndarray
+    geometry: Geometry
     scores: Scores
     curve: Elbow | KCurve
 
@@ -54,19 +53,18 @@ class Analysis:
             reference = Reference(places, samples.scored.searchsorted(samples.held_back))
         return self.protocol.score(vectors, k, self.plan.find_scoring_labels(samples.scored), reference)
 
-    def cluster_corpus(self, vectors: np.ndarray, curve: Elbow | KCurve | None) -> Clustering:
+    def survey_corpus(self, vectors: np.ndarray, curve: Elbow | KCurve | None) -> Survey:
         """`curve` is the untuned model's. The topic space gets a new one, since training changes it."""
         samples, recipe, threads = self.plan.samples, self.plan.recipe, self.protocol.threads
         topics = self.build_topics(vectors[samples.linked]) if recipe.cluster.space == "topics" else None
         if topics or curve is None:
             curve = self.find_curve(vectors[samples.scored], topics)
-        k, clusters = self.choose_k(curve), np.full(len(vectors), UNKNOWN)
+        k = self.choose_k(curve)
         scores, mapped = self.protocol.score(vectors[samples.mapped], k, self.plan.find_scoring_labels(samples.mapped))
-        if topics:
-            clusters[samples.linked] = cluster_topics(topics, k, recipe.seed, threads)
-        else:
-            clusters[samples.mapped] = mapped.clusters
-        return Clustering(*place_all(vectors, clusters, samples.mapped, mapped.points, threads), scores, curve)
+        shown = next(run for run, layout in enumerate(mapped.layouts[::2]) if layout is mapped.points)
+        peers = samples.linked[find_peers(vectors[samples.linked], vectors, threads)[1]]
+        geometry = Geometry(samples.mapped, np.stack(mapped.layouts), shown, samples.linked, topics, peers)
+        return Survey(geometry, scores, curve)
 
     @cached_property
     def _lexical(self) -> np.ndarray | None:

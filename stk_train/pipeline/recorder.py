@@ -8,19 +8,18 @@ import numpy as np
 
 from stk_train.config.loader import dump_recipe
 from stk_train.console import say
-from stk_train.corpus.prepare import EMPTY
-from stk_train.evaluation.clusters import score_agreement
+from stk_train.evaluation.division import divide
 from stk_train.evaluation.layout import number_by_size
 from stk_train.evaluation.selection import Extent, choose_best, choose_winner, has_structure, judge_tuning
 from stk_train.evaluation.topics import TopicSpace
 from stk_train.pipeline.analysis import Analysis
+from stk_train.pipeline.delivery import deliver, gather_records, summarise_division
 from stk_train.pipeline.plan import Plan
-from stk_train.report.figures import draw_curve, draw_map
-from stk_train.report.page import write_page
-from stk_train.report.spreadsheet import write_clusters
+from stk_train.report.figures import draw_map
 from stk_train.report.words import describe_scores
-from stk_train.results import Checkpoint, Coverage, Elbow, KCurve, Result, Scores, Value
-from stk_train.runs import replacing, write_text
+from stk_train.results import Checkpoint, Coverage, Elbow, KCurve, Result, Value
+from stk_train.runs import write_text
+from stk_train.store import Store
 from stk_train.tracking import Tracker, name_scores
 
 
@@ -47,6 +46,7 @@ class Recorder:
         say(f"Step {step}: silhouette {describe_scores(scores)}")
         picture = self.plan.folder / f"maps/step-{step}.png"
         draw_map(picture, mapped.points, number_by_size(mapped.clusters), scores)
+        Store(self.plan.folder).write_step_map(step, self.plan.samples.scored, mapped.points)
         self.tracker.log(step, name_scores(scores, "sample"))
         self.tracker.log_picture(step, "sample/map", picture)
         return Checkpoint(step=step, scores=scores)
@@ -56,12 +56,14 @@ class Recorder:
     ) -> Result:
         """Clusters the whole corpus with the winner's vectors, and writes the results."""
         plan, folder = self.plan, self.plan.folder
-        found = self.analysis.cluster_corpus(vectors, history.curve)
+        found = self.analysis.survey_corpus(vectors, history.curve)
         scores, margin = found.scores, history.shuffled_margin
         if shuffled is not None:
             margin = self.analysis.protocol.measure_margin(shuffled, scores.k)
         checkpoints = history.checkpoints or (Checkpoint(step=0, scores=scores),)
         winner, labels = choose_winner(checkpoints, margin), plan.find_scoring_labels(np.arange(len(vectors)))
+        records = gather_records(plan.corpus, labels)
+        division = divide(vectors, found.geometry, scores.k, self.analysis.protocol, records.weights)
         result = Result(
             model=plan.recipe.model.name if coverage else None,
             selected_step=winner,
@@ -74,37 +76,19 @@ class Recorder:
             tuning=judge_tuning(checkpoints, winner),
             final=scores,
             checkpoints=checkpoints,
-            cluster_sizes=self._write_records(vectors, found.points, found.clusters, scores),
-            agreement={} if labels is None else score_agreement(labels, found.clusters),
             curve=found.curve,
             shuffled_margin=margin,
             corpus=plan.corpus.counts,
             coverage=coverage,
+            **summarise_division(division, records),
         )
-        draw_curve(folder / "elbow.png", result.curve, result.k)
-        write_page(folder, result)
+        deliver(folder, result, records, vectors, found.geometry, division)
         self.tracker.log(history.step, name_scores(scores, "final"))
         for name in ("map", "elbow"):
             self.tracker.log_picture(history.step, f"final/{name}", folder / f"{name}.png")
         self.tracker.summarise(result.model_dump(include={"selected_step", "k", "structure_found", "tuning"}))
         folder.finish(result)
         return result
-
-    def _write_records(
-        self, vectors: np.ndarray, points: np.ndarray, clusters: np.ndarray, scores: Scores
-    ) -> tuple[int, ...]:
-        """Gives each record what its distinct text got, and returns the clusters' sizes in records."""
-        folder, corpus = self.plan.folder, self.plan.corpus
-        has_text = corpus.distinct_of != EMPTY
-        clusters = number_by_size(clusters, weights=np.bincount(corpus.distinct_of[has_text]))
-        record_clusters = np.where(has_text, clusters[corpus.distinct_of], EMPTY)
-        write_clusters(folder / "clusters.csv", corpus.source, points[corpus.distinct_of], record_clusters)
-        draw_map(folder / "map.png", points, clusters, scores)
-        record_vectors = vectors[corpus.distinct_of]
-        record_vectors[~has_text] = 0
-        with replacing(folder / "embeddings.npy") as partial:
-            np.save(partial, record_vectors)
-        return tuple(np.bincount(record_clusters[has_text]).tolist())
 
 
 @contextmanager

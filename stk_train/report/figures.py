@@ -1,48 +1,74 @@
-"""The map and the curve for k. They hold no user text, so they need no particular font."""
+"""The map and the curves. They hold no user text, so they need no particular font, and wandb may have them."""
 
 from pathlib import Path
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from stk_train.results import Elbow, KCurve, Scores
+from stk_train.results import Elbow, KCurve, Result, Scores
 from stk_train.runs import replacing
 
-_TAB20 = colormaps["tab20"](np.arange(20))
-_COLOURS = np.concatenate([_TAB20[::2], _TAB20[1::2]])
+# No grey, which the page uses for what is not selected, and nothing too pale to see on white.
+COLOURS = (
+    *("#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd", "#8c564b", "#e377c2", "#17becf", "#bcbd22", "#393b79"),
+    *("#f2b701", "#11866f", "#a5287b", "#6baed6", "#fb8072", "#637939", "#b35806", "#74c476", "#6a3dd9", "#c49c94"),
+)
+# More dots than this make an SVG too heavy to open, so they become one picture inside it.
+_MAX_VECTOR_DOTS = 10_000
 
 
 def draw_map(path: Path, points: np.ndarray, clusters: np.ndarray, scores: Scores) -> None:
     figure = Figure(figsize=(7, 5.6), layout="constrained")
     axes = figure.subplots()
-    area = float(np.clip(30_000 / len(points), 1, 24))
-    axes.scatter(points[:, 0], points[:, 1], s=area, c=_COLOURS[clusters % len(_COLOURS)], linewidths=0, alpha=0.8)
-    badge = {"boxstyle": "round", "facecolor": "white", "edgecolor": "0.6", "alpha": 0.9}
-    for cluster in np.unique(clusters):
-        x, y = np.median(points[clusters == cluster], axis=0)
-        axes.text(x, y, str(cluster), ha="center", va="center", fontweight="bold", bbox=badge)
+    scatter_clusters(axes, points, clusters)
     axes.set_title(
         f"t-SNE map of {len(points):,} texts\n"
         f"silhouette on the map {scores.map.silhouette}, noise floor {scores.map.floor}\n"
         f"on the embeddings {scores.embeddings.silhouette}, noise floor {scores.embeddings.floor}",
         fontsize=10,
     )
-    axes.set(xticks=[], yticks=[])
-    axes.set_aspect("equal", adjustable="datalim")
-    _save(figure, path)
+    save_figure(figure, path)
 
 
 def draw_curve(path: Path, curve: Elbow | KCurve, k: int) -> None:
-    figure = Figure(figsize=(6, 4), layout="constrained")
-    axes = figure.subplots()
+    save_figure(plot_curve(curve, k), path)
+
+
+def scatter_clusters(axes: Axes, points: np.ndarray, clusters: np.ndarray) -> None:
+    size, numbers = float(np.clip(30_000 / len(points), 1, 24)) ** 0.5, np.unique(clusters)
+    dots = {"markersize": size, "markeredgewidth": 0, "alpha": 0.8, "rasterized": len(points) > _MAX_VECTOR_DOTS}
+    badge = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": "0.6", "linewidth": 0.6, "alpha": 0.9}
+    label = {"ha": "center", "va": "center", "fontweight": "bold", "fontsize": 10 if len(numbers) <= 20 else 7}
+    for cluster in numbers:
+        members = points[clusters == cluster]
+        axes.plot(*members.T, "o", color=COLOURS[cluster % len(COLOURS)], **dots)
+        x, y = find_middle(members)
+        axes.text(x, y, str(cluster), bbox=badge, **label)
+    axes.set(xticks=[], yticks=[])
+    axes.set_aspect("equal", adjustable="datalim")
+
+
+def find_middle(points: np.ndarray) -> np.ndarray:
+    """A member near the median, which itself can lie in the gap between a cluster's two islands."""
+    return points[np.square(points - np.median(points, axis=0)).sum(axis=1).argmin()]
+
+
+def colour_clusters(clusters: np.ndarray) -> np.ndarray:
+    return to_rgba_array(COLOURS)[clusters % len(COLOURS)]
+
+
+def plot_curve(curve: Elbow | KCurve, k: int) -> Figure:
+    figure, axes = _start_chart("number of clusters, k")
     if isinstance(curve, Elbow):
-        axes.plot(range(1, len(curve.inertia) + 1), curve.inertia, marker="o")
+        axes.plot(range(1, len(curve.inertia) + 1), curve.inertia, marker="o", markersize=4)
         axes.set_ylabel("sum of squared distances to the centres")
-        axes.set_title("Elbow curve of KMeans on the embeddings, before any training", fontsize=10)
+        axes.set_title("Elbow curve of KMeans on the untuned embeddings", fontsize=10)
     else:
-        axes.plot(curve.counts, curve.silhouettes, marker="o")
+        axes.plot(curve.counts, curve.silhouettes, marker="o", markersize=4)
         axes.set_ylabel("silhouette")
         axes.set_title("KMeans in the topic space", fontsize=10)
         for index, other in enumerate(curve.runners_up):
@@ -51,12 +77,49 @@ def draw_curve(path: Path, curve: Elbow | KCurve, k: int) -> None:
     axes.axvline(curve.k, color="tab:red", linestyle="--", label=f"suggested: k = {curve.k}")
     if k != curve.k:
         axes.axvline(k, color="tab:green", label=f"used: k = {k}")
-    axes.set_xlabel("number of clusters, k")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend()
-    _save(figure, path)
+    return figure
 
 
-def _save(figure: Figure, path: Path) -> None:
-    with replacing(path) as partial:
-        figure.savefig(partial, dpi=130)
+def plot_loss(losses: dict[int, float], winner: int) -> Figure:
+    figure, axes = _start_chart("training step")
+    axes.plot(list(losses), list(losses.values()), linewidth=1, marker="o" if len(losses) < 20 else "", markersize=4)
+    axes.set_ylabel("training loss")
+    _mark_winner(axes, winner)
+    return figure
+
+
+def plot_criterion(result: Result) -> Figure:
+    figure, axes = _start_chart("training step")
+    scored = {one.step: one.scores for one in result.checkpoints if one.scores}
+    lines = {"mean ± spread over seeds": [one.criterion for one in scored.values()]}
+    if not scored[0].topic_silhouette:
+        lines["noise floor"] = [one.map.floor for one in scored.values()]
+    for (label, spreads), colour in zip(lines.items(), ("tab:blue", "0.6"), strict=False):
+        means, errors = [one.mean for one in spreads], [one.std for one in spreads]
+        axes.errorbar(list(scored), means, errors, color=colour, marker="o", markersize=4, capsize=3, label=label)
+    for failed in (one.step for one in result.checkpoints if one.failure):
+        axes.axvline(failed, color="0.3", linestyle=":", label=f"step {failed} failed")
+    axes.set_ylabel("silhouette in the topic space" if scored[0].topic_silhouette else "silhouette on the map")
+    _mark_winner(axes, result.selected_step)
+    return figure
+
+
+def save_figure(figure: Figure, path: Path, dpi: int = 130) -> None:
+    # With no date and no random ids, the same run writes the same bytes.
+    with replacing(path) as partial, rc_context({"svg.hashsalt": "stk", "svg.fonttype": "path"}):
+        figure.savefig(partial, dpi=dpi, metadata={"Date": None})
+
+
+def _start_chart(across: str) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(5, 3.5), layout="constrained")
+    axes = figure.subplots()
+    axes.set_xlabel(across)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def _mark_winner(axes: Axes, step: int) -> None:
+    axes.axvline(step, color="tab:red", linestyle="--", label=f"chosen: step {step}{'' if step else ' (untuned)'}")
+    axes.legend()

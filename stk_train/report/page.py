@@ -1,24 +1,99 @@
-"""report.html: the verdicts, scores and pictures in one file that opens offline."""
+"""report.html: one file that opens offline. Its template, style and script are in templates/."""
 
 from base64 import b64encode
+from collections.abc import Iterable
+from typing import Any
 
+import numpy as np
 from jinja2 import Environment, PackageLoader
+from plotly.offline import get_plotlyjs
 
 from stk_train.report import words
-from stk_train.results import Result
-from stk_train.runs import RunFolder, write_text
+from stk_train.report.figures import COLOURS, find_middle
+from stk_train.report.findings import Findings, shorten
+from stk_train.report.verdicts import explain_verdicts, grade_stability
+from stk_train.runs import write_text
+
+# Bytes of titles and of abstracts. Beyond them, a page is too large to send and slow to open.
+_TITLE_BUDGET, _ABSTRACT_BUDGET = 15_000_000, 25_000_000
+_MAX_CHARACTERS, _MIN_CHARACTERS = 5000, 20
 
 
-def write_page(folder: RunFolder, result: Result) -> None:
-    template = Environment(loader=PackageLoader("stk_train.report", "."), autoescape=True).get_template("page.html")
-    facts = [words.describe_corpus(result.corpus)]
-    if result.coverage:
-        facts.append(words.describe_coverage(result.coverage, cut_in_training=False))
-    page = template.render(
+def write_page(findings: Findings) -> None:
+    """The curves are those in figures/, so that is written first."""
+    environment = Environment(
+        loader=PackageLoader("stk_train.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    environment.filters["number"] = "{:,}".format
+    result, folder = findings.result, findings.store.folder
+    curves = ["elbow", *(["loss", "criterion"] if result.tuning != "not_trained" else [])]
+    abstracts, cut_at = _fit(findings.records.list_field("readable_abstract", findings.rows), _ABSTRACT_BUDGET)
+    page = environment.get_template("page.html").render(
+        findings=findings,
         result=result,
-        verdicts=words.state_verdicts(result),
-        table=words.tabulate_scores(result),
-        facts=facts,
-        pictures={name: b64encode((folder / f"{name}.png").read_bytes()).decode() for name in ("map", "elbow")},
+        words=words,
+        verdicts=explain_verdicts(result),
+        grade_stability=grade_stability,
+        colours=COLOURS,
+        curves={name: b64encode((folder / f"figures/{name}.svg").read_bytes()).decode() for name in curves},
+        cut_at=cut_at,
+        data=_gather_documents(findings) | {"abstracts": abstracts, "views": _gather_views(findings)},
+        plotly=get_plotlyjs(),
     )
     write_text(folder / "report.html", page)
+
+
+def _gather_documents(findings: Findings) -> dict[str, Any]:
+    records, rows = findings.records, findings.rows
+    texts = records.distinct_of[rows]
+    return {
+        "colours": COLOURS,
+        "names": [one.name for one in findings.summaries],
+        "rows": (rows + 1).tolist(),
+        "clusters": findings.places.clusters[texts].tolist(),
+        "firmness": (100 * findings.places.firmness[texts]).round().astype(int).tolist(),
+        "titles": _fit(records.list_field("readable_title", rows), _TITLE_BUDGET)[0],
+        "keywords": _fit(records.list_field("keywords", rows), _TITLE_BUDGET // 3)[0],
+        "years": records.list_field("year", rows),
+        "ids": _fit(records.list_field("id", rows), _TITLE_BUDGET // 3)[0],
+    }
+
+
+def _gather_views(findings: Findings) -> list[dict[str, Any]]:
+    result, records, rows = findings.result, findings.records, findings.rows
+    texts = records.distinct_of[rows]
+    views = [_describe_view("All documents", None, findings.places.points[texts], findings.places.clusters[texts])]
+    if trained := result.selected_step or result.best_trained_step:
+        for title, step in (("Before tuning", 0), ("After tuning", trained)):
+            sample, points = findings.store.read_step_map(step)
+            documents = rows.searchsorted(records.first_rows[sample]).tolist()
+            views.append(_describe_view(title, documents, points, findings.places.clusters[sample]))
+    return views
+
+
+def _describe_view(title: str, documents: list[int] | None, points: np.ndarray, clusters: np.ndarray) -> dict[str, Any]:
+    """Whole numbers are the shortest in JSON. `documents` is None for all of them."""
+    centred = points - points.min(axis=0)
+    grid = (centred * (99_999 / max(float(centred.max()), 1e-30))).round().astype(int)
+    labels = [[int(one), *find_middle(grid[clusters == one]).tolist()] for one in np.unique(clusters)]
+    return {
+        "title": title,
+        "documents": documents,
+        "x": grid[:, 0].tolist(),
+        "y": grid[:, 1].tolist(),
+        "labels": labels,
+    }
+
+
+def _fit(cells: list[str], budget: int) -> tuple[list[str], int | None]:
+    """The cells, with the longest cut until all fit; and the length they were cut at, if any was."""
+    lengths = np.array([len(cell) for cell in cells])
+    room, limit = budget * lengths.sum() / max(1, _count_bytes(cells)), _MAX_CHARACTERS
+    while limit > _MIN_CHARACTERS and lengths.clip(max=limit).sum() > room:
+        limit = limit * 9 // 10
+    return [shorten(cell, limit) for cell in cells], limit if lengths.max() > limit else None
+
+
+def _count_bytes(cells: Iterable[str]) -> int:
+    return sum(len(cell.encode()) for cell in cells)

@@ -41,19 +41,31 @@ def describe_scores(scores: Scores) -> str:
 def state_verdicts(result: Result) -> list[str]:
     verdicts = [_state_structure(result)]
     if result.structure_found and result.k == result.curve.k:
-        if not isinstance(result.curve, Elbow):
-            others = ", ".join(map(str, result.curve.runners_up)) or "none"
-            verdicts.append(f"k = {result.k} fits best; the runners-up are {others}. cluster.k sets another.")
-        elif not result.curve.is_sharp:
-            verdicts.append(
-                f"The elbow curve has no sharp bend, so k = {result.k} is a rough guide. cluster.k sets another."
-            )
+        verdicts.append(f"{state_k(result)} `stk recluster` tries another.")
     if result.agreement:
-        scores = ", ".join(f"{name} {result.agreement[key]:.3f}" for key, name in _AGREEMENTS.items())
-        verdicts.append(f"clusters.csv against the labels: {scores}.")
+        verdicts.append(f"clusters.csv against the labels: {describe_agreement(result)}.")
     if result.tuning != "not_trained":
         verdicts.append(_state_tuning(result))
-    return verdicts + [f"Step {one.step} failed: {one.failure}." for one in result.checkpoints if one.failure]
+    return verdicts + list_failures(result)
+
+
+def list_failures(result: Result) -> list[str]:
+    return [f"Step {one.step} failed: {one.failure}." for one in result.checkpoints if one.failure]
+
+
+def describe_agreement(result: Result) -> str:
+    return ", ".join(f"{name} {result.agreement[key]:.3f}" for key, name in _AGREEMENTS.items())
+
+
+def state_k(result: Result) -> str:
+    curve = result.curve
+    if result.k != curve.k:
+        return f"k = {result.k} was asked for; the data suggest k = {curve.k}."
+    if isinstance(curve, Elbow):
+        if curve.is_sharp:
+            return f"The elbow curve bends sharply at k = {curve.k}."
+        return f"The elbow curve has no sharp bend, so k = {curve.k} is a rough guide."
+    return f"k = {curve.k} fits best; the runners-up are {', '.join(map(str, curve.runners_up)) or 'none'}."
 
 
 def tabulate_scores(result: Result) -> list[list[str]]:
@@ -87,13 +99,15 @@ def summarise(result: Result, folder: str) -> str:
     rows = tabulate_scores(result)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    files = "clusters.csv, map.png, elbow.png, report.html, result.json" + (", best/" if result.model else "")
+    files = "report.html, clusters.xlsx, clusters.csv, figures/, result.json" + (", best/" if result.model else "")
     return "\n".join(["", *table, "", *state_verdicts(result), f"Files in {folder}: {files}"])
 
 
 def _state_structure(result: Result) -> str:
-    space = (result.checkpoints[0].scores or result.final).embeddings
-    which = "embeddings" if result.tuning == "not_trained" else "untuned embeddings"
+    untuned = result.checkpoints[0].scores or result.final
+    space, which = untuned.embeddings, "embeddings" if result.tuning == "not_trained" else "untuned embeddings"
+    if untuned.k != result.k:
+        which += f" at k = {untuned.k}"
     comparison = f"on the {which}, the silhouette is {space.silhouette.mean:.3f}"
     comparison += f" and noise scores {space.floor.mean:.3f}"
     if result.shuffled_margin is not None:

@@ -1,0 +1,43 @@
+"""The arguments of the commands that start from a finished run."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+
+from stk_train.config.loader import load_recipe
+from stk_train.config.schema import Recipe
+from stk_train.errors import UserError
+
+_DATA = ("data.path", "data.dataset", "data.subset", "data.split", "data.text", "data.encoding", "data.embeddings")
+FINISHED_COMMANDS = {
+    "recluster": ("run.dir", "cluster.k", "out", "hardware.threads"),
+    "assign": ("run.dir", *_DATA, "out", "hardware.threads", "hardware.precision"),
+    "report": ("run.dir",),
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    command: str
+    run: Path
+    settings: Recipe
+    """What was given, and defaults for the rest. The run's own recipe is in its folder."""
+    given: frozenset[str]
+    out: Path | None
+
+
+def load_request(command: str, values: dict[str, str]) -> Request:
+    """Any other key would be ignored, since the run has settled it."""
+    known = FINISHED_COMMANDS[command]
+    if unknown := [key for key in values if key not in known]:
+        nearest = "".join(f" Did you mean {key}?" for key in get_close_matches(unknown[0], known, n=1))
+        raise UserError(f"`stk {command}` has no key {unknown[0]!r}.{nearest} It takes: {', '.join(known)}.")
+    settings = load_recipe(None, {key: value for key, value in values.items() if key != "out"})
+    if not settings.run.dir:
+        raise UserError("Name the finished run, such as run.dir=checkpoints/my-run.")
+    if command == "recluster" and "cluster.k" not in values:
+        raise UserError("Name the number of clusters, such as cluster.k=8.")
+    if command == "assign" and not (settings.data.is_given or settings.data.embeddings):
+        raise UserError("Name the new documents, such as data.path=new.csv.")
+    out = Path(values["out"]).expanduser().absolute() if values.get("out") else None
+    return Request(command, settings.run.dir, settings, frozenset(values), out)

@@ -1,0 +1,69 @@
+"""New documents join the clusters of their nearest texts in a finished run, or are marked as fitting none."""
+
+import numpy as np
+import pyarrow as pa
+
+from stk_train.config.finished import Request
+from stk_train.config.loader import load_recipe
+from stk_train.console import say
+from stk_train.corpus.prepare import Corpus, load_corpus
+from stk_train.corpus.vectors import load_embedded_corpus
+from stk_train.errors import UserError
+from stk_train.evaluation.layout import UNKNOWN, place_all
+from stk_train.evaluation.membership import find_peers, find_reach, measure_firmness
+from stk_train.pipeline.delivery import gather_records
+from stk_train.report.accounting import account_for
+from stk_train.report.findings import read_findings
+from stk_train.report.spreadsheet import tabulate_records
+from stk_train.store import Places
+
+
+def assign(request: Request) -> pa.Table:
+    """A row for each new record, in order."""
+    run, threads = read_findings(request.run), request.settings.hardware.count_threads()
+    known = run.store.read_vectors(run.records)
+    corpus, vectors = _read_and_embed(request, has_model=bool(run.result.model))
+    if not len(vectors):
+        raise UserError("Every row of data.embeddings is zero, which marks an empty record. Check the file.")
+    if vectors.shape[1] != known.shape[1]:
+        raise UserError(
+            f"data.embeddings has {vectors.shape[1]} dimensions, and the run has {known.shape[1]}. "
+            "Embed the new documents with the model that made the run's vectors."
+        )
+    places, fits = _place(vectors, known, run.places, threads)
+    records = gather_records(corpus)
+    fitting, unfit = int(records.weights[fits].sum()), int(records.weights[~fits].sum())
+    say(f"Assigned: {fitting:,}. Fitting no cluster: {unfit:,}. With no text: {corpus.counts.empty:,}.")
+    return tabulate_records(records, places, run.summaries, fits)
+
+
+def _place(vectors: np.ndarray, known: np.ndarray, own: Places, threads: int) -> tuple[Places, np.ndarray]:
+    """By the rule that places the run's own texts where the map has no room for them."""
+    clusters, size = np.concatenate([own.clusters, np.full(len(vectors), UNKNOWN)]), len(known)
+    points, clusters = place_all(np.concatenate([known, vectors]), clusters, np.arange(size), own.points, threads)
+    distances, peers, is_known = find_peers(known, vectors, threads)
+    firmness = measure_firmness(clusters[size:], own.clusters[peers], np.bincount(own.clusters))
+    fits = is_known | (distances.mean(axis=1) <= find_reach(known, threads))
+    return Places(points[size:], clusters[size:], firmness), fits
+
+
+def _read_and_embed(request: Request, has_model: bool) -> tuple[Corpus, np.ndarray]:
+    recipe, data = load_recipe(str(request.run / "recipe.yaml"), {}), request.settings.data
+    if data.embeddings:
+        corpus, vectors = load_embedded_corpus(data.embeddings, data)
+        say(account_for(corpus.counts))
+        return corpus, vectors
+    if not has_model:
+        raise UserError(
+            "This run was made from vectors, so it has no model. Add the new ones as data.embeddings=F.npy."
+        )
+    corpus = load_corpus(data if "data.text" in request.given else data.model_copy(update={"text": recipe.data.text}))
+    say(account_for(corpus.counts))
+    if not corpus.texts:
+        raise UserError(
+            f"No record in {corpus.counts.file} has any text. Check that data.text names the right columns."
+        )
+
+    from stk_train.pipeline.saved_model import embed_texts
+
+    return corpus, embed_texts(request.run, corpus.texts, request.settings.hardware, recipe.model.max_unknown_share)

@@ -1,0 +1,98 @@
+"""figures/: the map and the trends with the clusters' names, and the curves, as PNG and SVG for a paper."""
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from stk_train.console import say
+from stk_train.report.figures import (
+    colour_clusters,
+    plot_criterion,
+    plot_curve,
+    plot_loss,
+    save_figure,
+    scatter_clusters,
+)
+from stk_train.report.findings import Findings, shorten
+from stk_train.report.fonts import fit_names
+from stk_train.report.trends import Trends
+
+_DPI = 300
+_WIDTH = 7.2
+# What fits on a page.
+_MAX_NAMED, _MAX_TRENDS, _NAME_CHARACTERS = 60, 40, 52
+
+
+def write_figures(findings: Findings) -> None:
+    for name, figure in plot_figures(findings).items():
+        save_figure(figure, findings.store.folder / f"figures/{name}.png", _DPI)
+        # The layout is settled, and working it out takes as long as drawing.
+        figure.set_layout_engine("none")
+        save_figure(figure, findings.store.folder / f"figures/{name}.svg", _DPI)
+
+
+def plot_figures(findings: Findings) -> dict[str, Figure]:
+    result, named = findings.result, findings.summaries[:_MAX_NAMED]
+    names, families = fit_names([shorten(one.name, _NAME_CHARACTERS) for one in named])
+    if None in names:
+        say(
+            "No font here has the letters of some clusters' names, so figures/ gives their numbers. For Chinese, "
+            f"install Noto Sans CJK (fonts-noto-cjk), then: stk report run.dir={findings.store.folder.root}"
+        )
+    labels = [
+        f"{one.number}  {name}" if name and one.keywords else f"Cluster {one.number}"
+        for one, name in zip(named, names, strict=True)
+    ]
+    figures = {"map": _plot_map(findings, labels, families), "elbow": plot_curve(result.curve, result.k)}
+    if findings.trends:
+        figures["trends"] = _plot_trends(findings.trends, labels[:_MAX_TRENDS], families)
+    if result.tuning != "not_trained":
+        figures["loss"] = plot_loss(findings.store.read_losses(), result.selected_step)
+        figures["criterion"] = plot_criterion(result)
+    return figures
+
+
+def _plot_map(findings: Findings, labels: list[str], families: list[str]) -> Figure:
+    figure = Figure(figsize=(_WIDTH, 5.6 + 0.075 * len(labels)), layout="constrained")
+    axes = figure.subplots()
+    scatter_clusters(axes, findings.places.points, findings.places.clusters)
+    axes.set_axis_off()
+    figure.legend(
+        [Line2D([], [], marker="o", linestyle="", color=one) for one in colour_clusters(np.arange(len(labels)))],
+        [f"{label} ({one.size:,})" for label, one in zip(labels, findings.summaries, strict=False)],
+        title=_note_largest(len(labels), len(findings.summaries)),
+        loc="outside lower center",
+        ncols=2,
+        frameon=False,
+        prop={"family": families, "size": 7},
+        handletextpad=0.2,
+        columnspacing=0.8,
+    )
+    return figure
+
+
+def _plot_trends(trends: Trends, labels: list[str], families: list[str]) -> Figure:
+    counts = trends.counts[: len(labels)]
+    figure = Figure(figsize=(_WIDTH, 1.2 + 0.22 * len(labels)), layout="constrained")
+    axes = figure.subplots()
+    rows, columns = counts.nonzero()
+    scale = 200 / counts.max(initial=1)
+    axes.scatter(columns, rows, s=scale * counts[rows, columns], c=colour_clusters(rows), linewidths=0, alpha=0.75)
+    axes.set_yticks(range(len(labels)), labels, fontfamily=families, fontsize=7, parse_math=False)
+    ticks = range(0, len(trends.years), 1 + len(trends.years) // 9)
+    axes.set_xticks(ticks, [trends.years[tick] for tick in ticks], fontsize=8)
+    margin = 0.5 + len(trends.years) / 40
+    axes.set(xlim=(-margin, len(trends.years) - 1 + margin), ylim=(len(labels) - 0.3, -0.7))
+    axes.set_title(_note_largest(len(labels), len(trends.counts)), fontsize=9)
+    axes.spines[["top", "right"]].set_visible(False)
+    examples = [int(one) for one in MaxNLocator(4, integer=True).tick_values(0, counts.max(initial=1))[1:-1]] or [1]
+    handles = [axes.scatter([], [], s=scale * one, color="0.6", linewidths=0) for one in examples]
+    texts = [f"{one:,}" for one in examples]
+    legend = {"loc": "outside lower right", "ncols": 4, "frameon": False, "fontsize": 8, "title_fontsize": 8}
+    figure.legend(handles, texts, title="records in a year", **legend)
+    return figure
+
+
+def _note_largest(shown: int, total: int) -> str:
+    return f"The {shown} largest of {total} clusters" if shown < total else ""

@@ -1,0 +1,98 @@
+"""The words and phrases of a text that could name a topic, in Chinese and in languages with spaces."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+
+import rjieba
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+Term = tuple[str, ...]
+
+HAN = re.compile(r"[\u3400-\u9fff]")
+_PIECE = re.compile(r"([\u3400-\u9fff]+)|([^\W_\u3400-\u9fff]+(?:[-'’][^\W_\u3400-\u9fff]+)*)|\S")
+_HAS_LETTERS = re.compile(r"(?!\d+[a-z]{0,3}\Z|[a-z]\d{0,2}\Z|[ivx]{1,4}\Z)(?=.*[^\W\d]).{2,30}\Z")
+_PLURAL = re.compile(r"(?:(?<=ss|ch|sh|.x)|(?<=gas))es$|(?<=..[^siu])s$")
+# jieba's tags for particles, prepositions, conjunctions, pronouns, adverbs, numbers, measures and positions.
+_FUNCTION_TAGS = tuple("upcrdmqfyeo")
+_MAX_WORDS, _MAX_HAN_WORDS, _MAX_HAN = 3, 4, 8
+# scikit-learn counts these as stop words, but they make terms such as "thin film" and "fire safety".
+_TECHNICAL = {"thin", "thick", "fire", "interest", "bill", "mill", "system"}
+
+
+def _read_words(name: str) -> set[str]:
+    lines = files(__package__).joinpath(name).read_text(encoding="utf-8").splitlines()
+    return {word for line in lines if not line.startswith("#") for word in line.split()}
+
+
+_STOP_WORDS = (ENGLISH_STOP_WORDS - _TECHNICAL) | _read_words("boilerplate.txt")
+_GENERIC = _read_words("generic.txt")
+
+
+def split_runs(text: str) -> Iterator[list[str]]:
+    """The stretches of content words between punctuation, function words and boilerplate."""
+    run: list[str] = []
+    for word in _find_words(unicodedata.normalize("NFKC", text)):
+        if word:
+            run.append(word)
+        elif run:
+            yield run
+            run = []
+    if run:
+        yield run
+
+
+def find_terms(run: list[str]) -> Iterator[tuple[int, int]]:
+    """Where each candidate starts and ends in a run."""
+    for start, first in enumerate(run):
+        if is_generic(first):
+            continue
+        is_han, length = bool(HAN.match(first)), 0
+        for end, word in enumerate(run[start : start + (_MAX_HAN_WORDS if is_han else _MAX_WORDS)], start + 1):
+            length += len(word)
+            if is_han and length > _MAX_HAN:
+                break
+            if length > 1:
+                yield start, end
+
+
+@cache
+def is_generic(word: str) -> bool:
+    return fold_word(word) in map(fold_word, _GENERIC)
+
+
+@cache
+def fold_word(word: str) -> str:
+    """A plural and its singular get one key, which is never shown."""
+    # Co is not CO.
+    return word if len(word) <= 2 else _PLURAL.sub("", re.sub(r"(?<=..)ies$", "y", word.lower()))
+
+
+def join_words(words: Term) -> str:
+    return ("" if any(map(HAN.match, words)) else " ").join(words)
+
+
+def _find_words(text: str) -> Iterator[str]:
+    """An empty string marks a break."""
+    for chinese, other in _PIECE.findall(text):
+        if chinese:
+            for word, tag in rjieba.tag(chinese):
+                yield "" if word in _STOP_WORDS or _is_function_word(word, tag) else word
+        else:
+            yield other if _is_content_word(other) else ""
+
+
+def _is_function_word(word: str, tag: str) -> bool:
+    # The dictionary has terms such as 二氧化碳 among its numbers.
+    return tag.startswith(_FUNCTION_TAGS) and (len(word) < 3 or tag[0] in "cpr")
+
+
+@cache
+def _is_content_word(word: str) -> bool:
+    lower = word.lower()
+    is_formula = word[:1].isupper() and word[1:].isdigit() and word[0] in "HON"
+    is_contraction = re.search(r"['’](?:t|m|re|ve|ll|d)$", lower)
+    stem = re.sub(r"['’]?s$", "", lower)
+    return is_formula or bool(_HAS_LETTERS.match(lower) and not is_contraction and not {lower, stem} & _STOP_WORDS)

@@ -1,0 +1,56 @@
+"""Each cluster's records by year, and whether its share of the corpus grows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_STRAY_SHARE, _STRAY_YEARS = 0.01, 3
+# With dozens of clusters, two standard errors would find a trend in chance alone.
+_MIN_ERRORS, _MIN_RATIO = 3, 1.2
+
+
+@dataclass(frozen=True)
+class Trends:
+    years: tuple[str, ...]
+    """A few stray years at either end are pooled, as "≤1990"."""
+    counts: np.ndarray
+    """Clusters by years."""
+    recent: int
+    """The position of the first year of the later half of the records."""
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Each cluster's share of the earlier records, and of the later ones. An unfinished year does not skew it."""
+        halves = self._halves
+        return halves / halves.sum(axis=0)
+
+    @property
+    def directions(self) -> list[str]:
+        halves, (before, after) = self._halves, self.shares.T
+        pooled = halves.sum(axis=1) / halves.sum()
+        margin = _MIN_ERRORS * np.sqrt(pooled * (1 - pooled) * (1 / halves.sum(axis=0)).sum())
+        rising = after > np.maximum(before + margin, before * _MIN_RATIO)
+        falling = before > np.maximum(after + margin, after * _MIN_RATIO)
+        return np.select([rising, falling], ["rising", "falling"], "no clear trend").tolist()
+
+    @property
+    def _halves(self) -> np.ndarray:
+        return np.add.reduceat(self.counts, [0, self.recent], axis=1)
+
+
+def count_trends(cells: list[str], clusters: np.ndarray, k: int) -> Trends | None:
+    """None unless the records have at least two different years."""
+    dated = np.array([bool(cell) for cell in cells])
+    years = np.array([int(cell) for cell in cells if cell])
+    if len(set(years.tolist())) < 2:
+        return None
+    low, high = np.quantile(years, [_STRAY_SHARE, 1 - _STRAY_SHARE], method="nearest")
+    first = years.min() if years.min() >= low - _STRAY_YEARS else low - 1
+    last = years.max() if years.max() <= high + _STRAY_YEARS else high + 1
+    counts = np.zeros((k, last - first + 1), dtype=int)
+    np.add.at(counts, (clusters[dated], years.clip(first, last) - first), 1)
+    labels = [str(year) for year in range(first, last + 1)]
+    labels[0] = "≤" * int(years.min() < first) + labels[0]
+    labels[-1] = "≥" * int(years.max() > last) + labels[-1]
+    recent = 1 + int(np.abs(counts.sum(axis=0).cumsum()[:-1] - len(years) / 2).argmin())
+    return Trends(tuple(labels), counts, recent)

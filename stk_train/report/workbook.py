@@ -1,0 +1,62 @@
+"""clusters.xlsx: a summary, the records, and the counts by year. No cell is ever a formula or a link."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from xlsxwriter import Workbook
+from xlsxwriter.worksheet import Worksheet
+
+from stk_train.report.findings import Findings, shorten
+from stk_train.report.spreadsheet import iterate_rows
+from stk_train.report.verdicts import explain_verdicts
+from stk_train.runs import replacing
+
+# Excel's limits.
+_SHEET_ROWS, _CELL_CHARACTERS = 1_048_575, 32_767
+# A year or a count can be summed and sorted. A code with leading zeros or many digits stays as it was typed.
+_COUNT = re.compile(r"0|[1-9][0-9]{0,5}")
+_MAX_WIDTH, _MEASURED_ROWS = 60, 50
+
+
+def write_workbook(path: Path, records: pa.Table, findings: Findings | None = None) -> None:
+    with replacing(path) as partial, Workbook(partial, {"constant_memory": True}) as book:
+        if findings:
+            summary = _add_sheet(book, "Summary", findings.tabulate_clusters())
+            for row, verdict in enumerate(explain_verdicts(findings.result), len(findings.summaries) + 2):
+                _write_cell(summary, row, 0, f"{verdict.headline} {verdict.detail}")
+        for index, start in enumerate(range(0, len(records), _SHEET_ROWS)):
+            _add_sheet(book, f"Records {index + 1}" if index else "Records", records.slice(start, _SHEET_ROWS))
+        if findings and (trends := findings.trends):
+            table = findings.tabulate_clusters().select(["cluster", "cluster_name"]).to_pydict()
+            _add_sheet(book, "Years", pa.table(table | dict(zip(trends.years, trends.counts.T, strict=True))))
+
+
+def _add_sheet(book: Workbook, name: str, table: pa.Table) -> Worksheet:
+    sheet = book.add_worksheet(name)
+    sheet.set_row(0, None, book.add_format({"bold": True}))
+    for column, heading in enumerate(table.column_names):
+        cells = [heading, *table[column][:_MEASURED_ROWS].to_pylist()]
+        # A Chinese character takes two columns of width, as it takes two bytes in GBK.
+        width = max(len(str(cell)[:_MAX_WIDTH].encode("gbk", "replace")) for cell in cells)
+        sheet.set_column(column, column, min(width + 4, _MAX_WIDTH))
+        _write_cell(sheet, 0, column, heading)
+    for row, cells_of_row in enumerate(iterate_rows(table), 1):
+        for column, cell in enumerate(cells_of_row):
+            _write_cell(sheet, row, column, cell)
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, len(table), table.num_columns - 1)
+    return sheet
+
+
+def _write_cell(sheet: Worksheet, row: int, column: int, cell: Any) -> None:
+    if not isinstance(cell, str):
+        sheet.write(row, column, cell)
+    elif _COUNT.fullmatch(cell):
+        sheet.write_number(row, column, int(cell))
+    elif cell.startswith("<r>") and cell.endswith("</r>") and len(cell) <= _CELL_CHARACTERS:
+        # XlsxWriter would take this for its own markup and write it unescaped. In fragments, it is text.
+        sheet.write_rich_string(row, column, cell[0], cell[1], cell[2:])
+    elif cell:
+        sheet.write_string(row, column, shorten(cell, _CELL_CHARACTERS))
