@@ -151,8 +151,8 @@ class Store:
             np.savez(partial, allow_pickle=False, **arrays)
 
     def read_arrays(self, name: str) -> dict[str, np.ndarray]:
-        with _reading(self.root / f"{name}.npz") as path, np.lib.npyio.NpzFile(path, allow_pickle=False) as arrays:
-            return dict(arrays)
+        with _reading(self.root / f"{name}.npz") as path, path.open("rb") as file:
+            return dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
 
 
 @contextmanager

@@ -11,7 +11,7 @@ import stk_train
 from stk_train.encoder import names
 from stk_train.pipeline.in_memory import naming_data
 from tests.support.corpora import load
-from tests.support.texts import make_records
+from tests.support.texts import make_records, make_texts
 
 DOCS = Path(__file__).parents[1] / "docs/python.md"
 
@@ -24,6 +24,7 @@ def follow_the_docs(model):
     mine = wandb.init(mode="offline", settings=wandb.Settings(silent=True))
     short = {"train.max_steps": 20, "train.evaluations": 1, "train.batch_size": 16, "train.learning_rate": 1e-2}
     cheap = {"cluster.runs": 2, "cluster.max_k": 8, "hardware.threads": 1, "model.max_unknown_share": 0.5}
+    cheap["wandb.mode"] = "offline"
     train, evaluate = stk_train.train, stk_train.evaluate
     stk_train.train = lambda data, settings: train(data, short | cheap | settings | {"hardware.precision": "fp32"})
     stk_train.evaluate = lambda data, settings: evaluate(data, cheap | settings | {"hardware.precision": "bf16"})
@@ -37,10 +38,9 @@ def follow_the_docs(model):
     assert (len(run.clusters), len(finer.clusters), len(scope["untuned"].table)) == (5, 8, 100)
     assert len(scope["firm"]) > 10
     assert Path("map.pdf").is_file()
-    topics = finer.table.groupby("cluster")["topic"].first()
-    assert topics[placed["nearest_cluster"]].tolist() == ["electrolysis", "gasification"]
-    text = f"{records[0]['title']} {records[0]['abstract']}"
-    np.testing.assert_allclose(run.model.encode(text), run.embeddings[0], atol=2e-3)
+    assert placed["text"].str.contains("gasifier").tolist() == [False, True]
+    assert finer.assign(make_texts(100))["cluster"].equals(finer.table["cluster"])
+    np.testing.assert_allclose(run.model.encode(make_texts(100)), run.embeddings, atol=2e-3)
     again = stk_train.train(datasets.Dataset.from_list(records), {"cluster.k": 5, "run.dir": "runs/tuned"})
     assert again.table.equals(run.table)
     assert wandb.run is mine

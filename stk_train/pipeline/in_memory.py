@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from stk_train.corpus.records import Record, as_text
 from stk_train.errors import UserError
 from stk_train.jsonl import write_jsonl
 
-Data = str | PathLike[str] | Iterable[str] | Iterable[Mapping[str, Any]] | pd.DataFrame
+Data: TypeAlias = str | PathLike[str] | Iterable[str] | Iterable[Mapping[str, Any]] | pd.DataFrame
 
 _KINDS = "Give a path, a list of texts or of dicts, a DataFrame or a Dataset."
 

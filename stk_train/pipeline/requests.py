@@ -10,8 +10,6 @@ from stk_train.report.findings import read_findings
 from stk_train.report.spreadsheet import write_csv
 from stk_train.report.workbook import write_workbook
 
-_WRITERS = {".csv": write_csv, ".xlsx": write_workbook}
-
 
 def answer(request: Request) -> None:
     if request.command == "recluster":
@@ -25,9 +23,9 @@ def answer(request: Request) -> None:
 
 def _write_assignments(request: Request) -> None:
     out = request.out
-    if not out or out.suffix.lower() not in _WRITERS:
+    if not out or out.suffix.lower() not in (".csv", ".xlsx"):
         raise UserError("Name the .csv or .xlsx file to write, such as out=assigned.csv.")
     if out.exists():
         raise UserError(f"out={out} exists, and would be lost. Name a new file, or delete that one.")
-    _WRITERS[out.suffix.lower()](out, assign(request))
+    (write_csv if out.suffix.lower() == ".csv" else write_workbook)(out, assign(request))
     say(f"Wrote {out}")

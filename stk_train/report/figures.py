@@ -42,12 +42,12 @@ def scatter_clusters(axes: Axes, points: np.ndarray, clusters: np.ndarray) -> No
     size, numbers = float(np.clip(30_000 / len(points), 1, 24)) ** 0.5, np.unique(clusters)
     dots = {"markersize": size, "markeredgewidth": 0, "alpha": 0.8, "rasterized": len(points) > _MAX_VECTOR_DOTS}
     badge = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": "0.6", "linewidth": 0.6, "alpha": 0.9}
-    label = {"ha": "center", "va": "center", "fontweight": "bold", "fontsize": 10 if len(numbers) <= 20 else 7}
+    font_size = 10 if len(numbers) <= 20 else 7
     for cluster in numbers:
         members = points[clusters == cluster]
         axes.plot(*members.T, "o", color=COLOURS[cluster % len(COLOURS)], **dots)
         x, y = find_middle(members)
-        axes.text(x, y, str(cluster), bbox=badge, **label)
+        axes.text(x, y, str(cluster), ha="center", va="center", fontweight="bold", fontsize=font_size, bbox=badge)
     axes.set(xticks=[], yticks=[])
     axes.set_aspect("equal", adjustable="datalim")
 

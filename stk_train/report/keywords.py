@@ -71,7 +71,7 @@ def _count_terms(
     counts = _Counts(len(documents))
     for headline, abstract in documents:
         weights: dict[Term, float] = {}
-        alone = set()
+        alone: set[Term] = set()
         for text, weight in ((abstract, _ABSTRACT_WEIGHT if headline else 1), (headline, 1)):
             for run in split_runs(text):
                 folded = tuple(map(fold_word, run))

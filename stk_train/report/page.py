@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,12 +27,14 @@ def write_page(findings: Findings) -> None:
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     environment.filters["number"] = "{:,}".format
-    result, folder = findings.result, findings.store.folder
+    result, folder, model = findings.result, findings.store.folder, Path(findings.result.model or "")
     curves = ["elbow", *(["loss", "criterion"] if result.tuning != "not_trained" else [])]
     abstracts, cut_at = _fit(findings.records.list_field("readable_abstract", findings.rows), _ABSTRACT_BUDGET)
     page = environment.get_template("page.html").render(
         findings=findings,
         result=result,
+        # A page that is handed on should not tell how its author's disk is laid out.
+        model=model.name if model.is_absolute() else result.model,
         words=words,
         verdicts=explain_verdicts(result),
         grade_stability=grade_stability,

@@ -89,8 +89,8 @@ def _plot_trends(trends: Trends, labels: list[str], families: list[str]) -> Figu
     examples = [int(one) for one in MaxNLocator(4, integer=True).tick_values(0, counts.max(initial=1))[1:-1]] or [1]
     handles = [axes.scatter([], [], s=scale * one, color="0.6", linewidths=0) for one in examples]
     texts = [f"{one:,}" for one in examples]
-    legend = {"loc": "outside lower right", "ncols": 4, "frameon": False, "fontsize": 8, "title_fontsize": 8}
-    figure.legend(handles, texts, title="records in a year", **legend)
+    style = {"ncols": 4, "frameon": False, "fontsize": 8, "title_fontsize": 8}
+    figure.legend(handles, texts, title="records in a year", loc="outside lower right", **style)
     return figure
 
 

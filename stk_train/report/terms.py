@@ -34,7 +34,8 @@ _GENERIC = _read_words("generic.txt")
 def split_runs(text: str) -> Iterator[list[str]]:
     """The stretches of content words between punctuation, function words and boilerplate."""
     run: list[str] = []
-    for word in _find_words(unicodedata.normalize("NFKC", text)):
+    # The segmenter would join the start of this phrase to the term before it.
+    for word in _find_words(unicodedata.normalize("NFKC", text).replace("技术领域", ",")):
         if word:
             run.append(word)
         elif run:

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
 _STRAY_SHARE, _STRAY_YEARS = 0.01, 3
-# With dozens of clusters, two standard errors would find a trend in chance alone.
-_MIN_ERRORS, _MIN_RATIO = 3, 1.2
+# The chance that a corpus with no trends shows one, in any of its clusters.
+_FALSE_ALARM = 0.01
+_MIN_RATIO = 1.2
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,8 @@ class Trends:
     def directions(self) -> list[str]:
         halves, (before, after) = self._halves, self.shares.T
         pooled = halves.sum(axis=1) / halves.sum()
-        margin = _MIN_ERRORS * np.sqrt(pooled * (1 - pooled) * (1 / halves.sum(axis=0)).sum())
+        errors = -ndtri(_FALSE_ALARM / 2 / len(halves))
+        margin = errors * np.sqrt(pooled * (1 - pooled) * (1 / halves.sum(axis=0)).sum())
         rising = after > np.maximum(before + margin, before * _MIN_RATIO)
         falling = before > np.maximum(after + margin, after * _MIN_RATIO)
         return np.select([rising, falling], ["rising", "falling"], "no clear trend").tolist()

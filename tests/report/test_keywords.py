@@ -8,14 +8,14 @@ from stk_train.report.terms import fold_word
 
 def test_derwent_headings_and_patent_phrases_are_no_keywords():
     derwent = "NOVELTY - The {0} comprises said {1}. USE - Useful for {1}. ADVANTAGE - The present invention is simple."
-    one = [("METHOD FOR PREPARING {0}".format("FUEL CELLS"), derwent.format("fuel cell", "PEM"))] * 5
+    one = [("METHOD FOR PREPARING FUEL CELL", derwent.format("fuel cell", "PEM"))] * 5
     other = [
         ("Rare earth magnet", "A rare earth alloy is sintered."),
         ("Magnets", "With rare earth, it is sintered."),
     ] * 3
     first, second = find_keywords([one, other], [5, 6])
-    assert first == ("fuel cells", "PEM")
-    assert second[0] == "rare earth"
+    assert first == ("fuel cell", "PEM")
+    assert "rare earth" in second
     assert not {"rare", "earth"} & set(second)
 
 

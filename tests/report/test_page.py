@@ -13,7 +13,7 @@ from tests.support.texts import read_csv
 pytestmark = pytest.mark.xdist_group("report")
 
 COLOURED = "map.data.filter(one => one.hoverinfo != 'skip').flatMap(one => one.customdata).length"
-SPAN = "map.layout.xaxis.range[1] - map.layout.xaxis.range[0]"
+SPAN = "(map.layout.xaxis.range[1] - map.layout.xaxis.range[0])"
 # Where Plotly has put a document's dot on the screen.
 FIND_DOT = """index => {
     const trace = map.data.find(one => one.customdata.includes(index)), at = trace.customdata.indexOf(index);
@@ -62,6 +62,7 @@ def test_an_analyst_explores_the_map(open_report, topics_run):
     assert page.evaluate(f"[map.data[0].type, {COLOURED}]") == ["scattergl", 201]
     assert page.evaluate("[...document.images].map(one => one.naturalWidth > 0)") == [True] * 3
     expect(page.locator("#input")).to_contain_text("1 duplicate, 1 empty")
+    assert str(topics_run.parents[1]) not in page.inner_text("body")
 
     for index, title in enumerate(HOSTILE):
         page.fill("#search", title.upper())
@@ -103,7 +104,9 @@ def test_an_analyst_explores_the_map(open_report, topics_run):
 
 def test_a_chinese_report_works_on_a_phone_with_no_webgl(open_report, map_run):
     no_webgl = """const real = HTMLCanvasElement.prototype.getContext;
-        HTMLCanvasElement.prototype.getContext = function (kind) { return kind == "2d" ? real.call(this, kind) : null; };"""
+        HTMLCanvasElement.prototype.getContext = function (kind) {
+            return kind == "2d" ? real.call(this, kind) : null;
+        };"""
     page, rows = open_report(map_run, no_webgl), read_csv(map_run / "clusters.csv")
     page.set_viewport_size({"width": 360, "height": 740})
     wait_until(page, "document.documentElement.scrollWidth == 360 && map._fullLayout.width < 360")
@@ -112,7 +115,7 @@ def test_a_chinese_report_works_on_a_phone_with_no_webgl(open_report, map_run):
     page.fill("#search", "电解槽")
     expect(page.locator("#count")).to_have_text(f"{sum('电解槽' in row['摘要'] for row in rows)} of 150 documents")
     page.locator("article h3 button").first.click()
-    expect(page.locator("#count")).to_have_text("50 of 150 documents")
+    expect(page.locator("#count")).to_have_text(f"{sum(row['cluster'] == '0' for row in rows)} of 150 documents")
 
 
 def test_only_the_longest_texts_are_cut_to_fit_the_page():

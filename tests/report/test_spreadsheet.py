@@ -31,7 +31,12 @@ def test_cells_stay_text_and_no_column_is_lost(tmp_path):
 def test_a_workbook_keeps_text_as_typed(tmp_path):
     cells = [*CELLS, "{=1+1}", "<r><t>&</r>", "https://example.org", "bell\x07", "_x0041_", "12345678901234567890"]
     workbook.write_workbook(tmp_path / "a.xlsx", tabulate([*cells, "2020", "长" * 40_000]))
-    read = [row[6] for row in CalamineWorkbook.from_path(tmp_path / "a.xlsx").get_sheet_by_index(0).to_python()[1:]]
+    read = [
+        row[6]
+        for row in CalamineWorkbook.from_path(tmp_path / "a.xlsx")
+        .get_sheet_by_index(0, load_merged_cells=False)
+        .to_python()[1:]
+    ]
     assert read == [*cells, 2020, "长" * 32_766 + "…"]
     written = [cell for row in openpyxl.load_workbook(tmp_path / "a.xlsx").active for cell in row]
     assert not any(cell.data_type == "f" or cell.hyperlink for cell in written)

@@ -7,8 +7,10 @@ const plot = byId("map");
 const hasWebGL = Boolean(document.createElement("canvas").getContext("webgl"));
 const MAX_SVG_DOTS = 5000;
 const MAX_LABELS = 200;
+const RING = { color: "#0000", size: 18, line: { color: "#1d2430", width: 2.5 } };
 let labels = [];
 let home;
+let afterMoving;
 let ringed = [];
 
 function make(tag, text, cluster) {
@@ -20,36 +22,45 @@ function make(tag, text, cluster) {
 
 // `matches` marks the documents in colour, and `picked` is the one with a ring.
 async function drawMap(view, matches, picked) {
-  const size = Math.min(9, Math.max(2.5, 330 / Math.sqrt(view.x.length)));
-  const type = hasWebGL ? "scattergl" : "scatter";
-  const trace = (marker, hoverinfo = "none") => ({ type, mode: "markers", x: [], y: [], customdata: [], marker, hoverinfo });
-  const found = matches.reduce((sum, one) => sum + one, 0);
-  const dimmed = trace({ color: "#dde2e8", size }, "skip");
-  // A trace for each colour draws far faster than a colour for each dot.
-  const coloured = data.colours.map((color) => trace({ color, size: found < 300 ? 9 : size, opacity: 0.8 }));
-  const ring = trace({ color: "#0000", size: 18, line: { color: "#1d2430", width: 2.5 } }, "skip");
-  const every = (count) => (hasWebGL ? 1 : Math.ceil(Math.min(count, view.x.length) / MAX_SVG_DOTS));
-  const shown = new Set();
-  const add = (target, dot, index) => {
-    target.x.push(view.x[dot]);
-    target.y.push(view.y[dot]);
-    target.customdata.push(index);
-  };
-  view.x.forEach((_, dot) => {
-    const index = view.documents ? view.documents[dot] : dot;
-    const cluster = data.clusters[index];
-    if (matches[index]) shown.add(cluster);
-    if (index === picked) add(ring, dot, index);
-    if (dot % every(matches[index] ? found : Infinity)) return;
-    add(matches[index] ? coloured[cluster % coloured.length] : dimmed, dot, index);
+  home = [view.x, view.y].map((values) => values.reduce((most, one) => Math.max(most, one), 1));
+  const isNewView = plot.layout?.uirevision !== view.title;
+  const [xRange, yRange] = isNewView ? frameAll() : [plot.layout.xaxis.range, plot.layout.yaxis.range];
+  const documentAt = (dot) => (view.documents ? view.documents[dot] : dot);
+  const trace = (dots, marker, hoverinfo = "skip") => ({
+    type: hasWebGL ? "scattergl" : "scatter",
+    mode: "markers",
+    x: dots.map((dot) => view.x[dot]),
+    y: dots.map((dot) => view.y[dot]),
+    customdata: dots.map(documentAt),
+    marker,
+    hoverinfo,
   });
-  byId("thinned-note").hidden = every(Infinity) === 1;
+  const isThinned = !hasWebGL && view.x.length > MAX_SVG_DOTS;
+  const thin = (dots) => {
+    if (!isThinned) return dots;
+    const within = (value, [low, high]) => low <= value && value <= high;
+    const visible = dots.filter((dot) => within(view.x[dot], xRange) && within(view.y[dot], yRange));
+    return visible.filter((_, at) => at % Math.ceil(visible.length / MAX_SVG_DOTS) === 0);
+  };
+  afterMoving = isThinned ? () => drawMap(view, matches, picked) : placeLabels;
+  byId("thinned-note").hidden = !isThinned;
+
+  const dots = [...view.x.keys()];
+  const found = dots.filter((dot) => matches[documentAt(dot)]);
+  const size = Math.min(9, Math.max(2.5, 330 / Math.sqrt(dots.length)));
+  // A trace for each colour draws far faster than a colour for each dot.
+  const byColour = data.colours.map(() => []);
+  for (const dot of thin(found)) byColour[data.clusters[documentAt(dot)] % byColour.length].push(dot);
+  const ring = trace(dots.filter((dot) => documentAt(dot) === picked), RING);
+  const traces = [
+    trace(thin(dots.filter((dot) => !matches[documentAt(dot)])), { color: "#dde2e8", size }),
+    ...data.colours.map((color, at) => trace(byColour[at], { color, size: found.length < 300 ? 9 : size, opacity: 0.8 }, "none")),
+    ring,
+  ];
+  const shown = new Set(found.map((dot) => data.clusters[documentAt(dot)]));
   labels = view.labels.filter(([cluster]) => shown.has(cluster)).slice(0, MAX_LABELS);
   ringed = ring.x.map((x, at) => [x, ring.y[at]]);
 
-  const isNewView = plot.layout?.uirevision !== view.title;
-  home = [view.x, view.y].map((values) => values.reduce((most, one) => Math.max(most, one), 1));
-  const [xRange, yRange] = isNewView ? frameAll() : [plot.layout.xaxis.range, plot.layout.yaxis.range];
   const layout = {
     margin: { l: 0, r: 0, t: 0, b: 0 },
     xaxis: { visible: false, range: xRange },
@@ -60,12 +71,15 @@ async function drawMap(view, matches, picked) {
     uirevision: view.title,
   };
   const config = { scrollZoom: true, displayModeBar: false, responsive: true, doubleClick: false, showTips: false };
-  await Plotly.react(plot, [dimmed, ...coloured, ring].filter((one) => one.x.length), layout, config);
+  await Plotly.react(plot, traces.filter((one) => one.x.length), layout, config);
   placeLabels();
 }
 
 function frameAll() {
-  return home.map((most) => [-0.04 * most, 1.04 * most]);
+  // Given two ranges of unequal scale, Plotly would split the difference and crop the map.
+  const pixels = [plot.clientWidth, plot.clientHeight];
+  const reach = 0.54 * Math.max(...home.map((most, axis) => most / pixels[axis]));
+  return home.map((most, axis) => [-1, 1].map((side) => most / 2 + side * reach * pixels[axis]));
 }
 
 function zoomMap(factor) {
@@ -107,7 +121,7 @@ function placeLabels() {
 function watchMap(describe, pick) {
   const tooltip = byId("tooltip");
   plot.on("plotly_relayouting", () => (byId("labels").hidden = tooltip.hidden = true));
-  plot.on("plotly_relayout", placeLabels);
+  plot.on("plotly_relayout", () => afterMoving());
   plot.on("plotly_click", ({ points }) => pick(points[0].customdata));
   plot.on("plotly_unhover", () => (tooltip.hidden = true));
   plot.on("plotly_hover", ({ points: [point] }) => {
