@@ -14,7 +14,7 @@ from pyarrow import parquet
 from pydantic import TypeAdapter
 
 from stk_train.errors import UserError
-from stk_train.results import FORMAT, Result, Value
+from stk_train.results import Value
 from stk_train.runs import RunFolder, replacing, write_text
 
 NONE = -1
@@ -87,15 +87,6 @@ class Store:
     @property
     def root(self) -> Path:
         return self.folder / "store"
-
-    def read_result(self) -> Result:
-        if not (self.folder / "result.json").is_file():
-            raise UserError(f"{self.folder.root} is not a finished run. Set run.dir to a folder with a result.json.")
-        with _reading(self.folder / "result.json") as path:
-            result = Result.model_validate_json(path.read_bytes())
-        if result.format != FORMAT:
-            raise UserError(f"{path} has format {result.format}, and this version reads {FORMAT}. Upgrade stk_train.")
-        return result
 
     def read_losses(self) -> dict[int, float]:
         with _reading(self.folder / "metrics.jsonl") as path:

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from stk_train.config.finished import Request
-from stk_train.config.loader import dump_recipe, load_recipe
+from stk_train.config.loader import load_recipe
 from stk_train.console import say
 from stk_train.errors import UserError
 from stk_train.evaluation.division import Geometry, divide, rescore
@@ -14,9 +14,9 @@ from stk_train.pipeline.delivery import deliver, summarise_division
 from stk_train.report.findings import Findings, read_findings
 from stk_train.report.words import summarise
 from stk_train.results import Result
-from stk_train.runs import RunFolder, replacing, write_text
+from stk_train.runs import RunFolder, replacing
 
-_INHERITED = ("best", "best_trained", "maps", "store", "metrics.jsonl")
+_INHERITED = ("best", "best_trained", "maps", "store", "metrics.jsonl", "recipe.yaml")
 
 
 def recluster(request: Request) -> Path:
@@ -39,7 +39,7 @@ def recluster(request: Request) -> Path:
     if result:
         say("These clusters are already made, so there is nothing to do.")
     else:
-        lock, _ = folder.claim(identity)
+        lock, _ = folder.claim(identity, run.store.folder.read_language())
         try:
             result = _cluster_into(folder, run, geometry, k, request.settings.hardware.count_threads())
         finally:
@@ -49,7 +49,7 @@ def recluster(request: Request) -> Path:
 
 
 def _cluster_into(folder: RunFolder, run: Findings, geometry: Geometry, k: int, threads: int) -> Result:
-    recipe = load_recipe(str(run.store.folder / "recipe.yaml"), {"cluster.k": str(k), "run.dir": str(folder.root)})
+    recipe = load_recipe(str(run.store.folder / "recipe.yaml"), {})
     # The maps that are stored settle the number of seeds, whatever has been done to the recipe since.
     protocol = Protocol(recipe.cluster.model_copy(update={"runs": len(geometry.layouts) // 2}), recipe.seed, threads)
     records, vectors = run.records, run.store.read_vectors(run.records)
@@ -66,7 +66,6 @@ def _cluster_into(folder: RunFolder, run: Findings, geometry: Geometry, k: int, 
                 shutil.copytree(source, partial, symlinks=True, copy_function=shutil.copyfile)
             else:
                 shutil.copyfile(source, partial, follow_symlinks=False)
-    write_text(folder / "recipe.yaml", dump_recipe(recipe))
     deliver(folder, result, records, vectors, geometry, division)
     folder.finish(result)
     return result

@@ -1,13 +1,12 @@
 """The model in a finished run, which may have come from someone else."""
 
-import json
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from sentence_transformers import SentenceTransformer
 
+from stk_train.checksums import find_damage
 from stk_train.config.schema import HardwareConfig, ModelConfig
 from stk_train.encoder.coverage import measure_coverage
 from stk_train.encoder.embed import embed
@@ -16,19 +15,17 @@ from stk_train.encoder.load import load_model
 from stk_train.errors import UserError
 from stk_train.hardware import start_hardware
 
-_CODE_SUFFIXES = {".py", ".bin", ".pt", ".pth", ".pkl"}
-# transformers obeys these in a config: the first two fetch code from the Hub, and the last unpickles freely.
-_CODE_SETTINGS = re.compile(r'"(\w*(?:attn|experts)_implementation\w*|use_kernels|weights_only)": (?!null)')
-
 
 def load_saved_model(run: Path) -> SentenceTransformer:
     folder = run / "best"
-    try:
-        code = _find_code(folder)
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        raise UserError(f"{folder} is missing or damaged. Copy the whole run folder again.") from None
-    if code:
-        raise UserError(f"{folder} was not loaded: {code} could run code, and no run writes that. Get a clean copy.")
+    if damaged := find_damage(folder):
+        raise UserError(
+            f"{damaged} is missing or has changed, so this is not the model that made the clusters. "
+            "Copy the whole run folder again."
+        )
+    # load_model runs no code either way. A run saves safetensors, so there is no reason to open a pickle at all.
+    if pickled := next(folder.rglob("*.bin"), None):
+        raise UserError(f"{pickled} is a pickle, which no run writes. Delete it, or get a clean copy of the run.")
     return load_model(ModelConfig(name=str(folder)))
 
 
@@ -42,18 +39,3 @@ def embed_texts(run: Path, texts: Sequence[str], config: HardwareConfig, max_unk
             "Give documents in the run's language, or check data.encoding."
         )
     return embed(encoder, rows, hardware)
-
-
-def _find_code(folder: Path) -> str | None:
-    """sentence-transformers itself refuses module classes that are not its own."""
-    for module in json.loads((folder / "modules.json").read_bytes()):
-        if not (folder / module["path"]).resolve().is_relative_to(folder.resolve()):
-            return f"the module in {module['path']}"
-    for path in folder.rglob("*"):
-        if path.suffix in _CODE_SUFFIXES:
-            return path.name
-        if path.match("*config*.json") and (
-            setting := _CODE_SETTINGS.search(json.dumps(json.loads(path.read_bytes())))
-        ):
-            return f"{setting[1]} in {path.name}"
-    return None

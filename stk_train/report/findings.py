@@ -64,7 +64,7 @@ class Findings:
 
 def read_findings(root: Path) -> Findings:
     store = Store(RunFolder(root))
-    return Findings(store, store.read_result(), store.read_records(), *store.read_clusters())
+    return Findings(store, store.folder.read_result(), store.read_records(), *store.read_clusters())
 
 
 def shorten(text: str, limit: int) -> str:

@@ -79,6 +79,8 @@ def _explain_stability(result: Result) -> Verdict:
     detail = "A stable cluster comes out much the same from other random starts."
     if any(stable):
         detail += f" These hold {share:.0%} of the documents."
+    if any(stable) and not result.structure_found:
+        detail += " Noise can be cut the same way twice too, so this proves no topics."
     if not all(stable):
         detail += " The borders of the rest could as well be drawn elsewhere."
     return Verdict("good" if share >= _STABLE and result.structure_found else "unsure", headline, detail)

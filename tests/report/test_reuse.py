@@ -1,6 +1,5 @@
 """`stk recluster`, `stk assign` and `stk report`, which read a finished run."""
 
-import json
 import shutil
 from collections import Counter
 
@@ -91,7 +90,7 @@ def test_the_report_is_drawn_again_and_edited_tables_are_kept(stk, map_run, tmp_
         ("recluster cluster.k=4 out={run}", "holds other work"),
         ("recluster cluster.k=4 out={run}/store/inside", "lies in a part"),
         ("recluster cluster.k=4 seed=1", "has no key 'seed'"),
-        ("recluster cluster.k=4 run.dir=.", "is not a finished run"),
+        ("recluster cluster.k=4 run.dir=.", "is not a run folder"),
         ("assign out=a.csv", "Name the new documents"),
         ("assign data.embeddings=a.npy out=a.txt", "Name the .csv or .xlsx"),
         ("assign data.embeddings=a.npy out={run}/clusters.csv", "would be lost"),
@@ -113,14 +112,6 @@ def test_documents_that_the_model_cannot_read_are_refused(stk, topics_run, map_r
     assert "cannot read these documents" in stk("assign", *arguments, status=2)
 
 
-def add_setting(path, **settings):
-    path.write_text(json.dumps(json.loads(path.read_text()) | settings))
-
-
-def replace_in(path, old, new):
-    path.write_text(path.read_text().replace(old, new))
-
-
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
@@ -128,10 +119,8 @@ def replace_in(path, old, new):
         (lambda run: np.save(run / "embeddings.npy", np.array([{}] * 202)), "embeddings.npy is damaged"),
         (lambda run: (run / "store/fields.parquet").write_text(""), "fields.parquet is damaged"),
         (lambda run: shutil.rmtree(run / "store"), "is missing"),
-        (lambda run: (run / "best/model.safetensors").rename(run / "best/pytorch_model.bin"), "could run code"),
-        (lambda run: add_setting(run / "best/config.json", attn_implementation="a/b"), "could run code"),
-        (lambda run: replace_in(run / "best/modules.json", "1_Pooling", "../store"), "could run code"),
-        (lambda run: replace_in(run / "best/modules.json", "sentence_transformers.", "mine."), "cannot be loaded"),
+        (lambda run: (run / "best/pytorch_model.bin").touch(), "is a pickle"),
+        (lambda run: (run / "best/modules.json").write_text("[]"), "not the model that made the clusters"),
     ],
 )
 def test_a_folder_that_is_damaged_or_holds_code_is_refused(topics_run, tmp_path, spoil, message):
