@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 
-import rjieba
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 Term = tuple[str, ...]
@@ -79,6 +78,8 @@ def _find_words(text: str) -> Iterator[str]:
     """An empty string marks a break."""
     for chinese, other in _PIECE.findall(text):
         if chinese:
+            import rjieba  # It loads its dictionary at once.
+
             for word, tag in rjieba.tag(chinese):
                 yield "" if word in _STOP_WORDS or _is_function_word(word, tag) else word
         else:
