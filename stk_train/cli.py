@@ -7,6 +7,7 @@ from pathlib import Path
 
 from stk_train.config.experiments import CompareConfig, load_comparison, load_sweep
 from stk_train.config.fetch import KEY_VARIABLE, FetchConfig
+from stk_train.config.finished import FINISHED_COMMANDS, load_request
 from stk_train.config.loader import list_recipes, load_fetch, load_publish, load_recipe, parse_arguments
 from stk_train.config.schema import Recipe, describe_keys
 from stk_train.config.section import Section
@@ -17,6 +18,9 @@ _COMMANDS = {
     "evaluate": "model.name=MODEL data.path=PATH ...      score and cluster with no training",
     "compare": "run.dir=RUN, or models=A,B data.path=PATH the paper's table and maps; ranks models",
     "sweep": "recipe=NAME KEY=A,B,C ...                   a run for each combination, ranked",
+    "recluster": "run.dir=FOLDER cluster.k=K [out=NEW]    cluster a finished run again, into a new folder",
+    "assign": "run.dir=FOLDER data.path=PATH out=F.csv    place new documents in a finished run's clusters",
+    "report": "run.dir=FOLDER                             draw a finished run's page and figures again",
     "prepare": "data.path=PATH out=FILE.jsonl             write what was read, with no model",
     "publish": "run.dir=FOLDER hub.repo=ORG/NAME ...      upload a finished run's model",
     "fetch": "query=WORDS [out=FILE.jsonl] ...            build a corpus from OpenAlex",
@@ -81,6 +85,13 @@ def _run_command(command: str, values: dict[str, str]) -> None:
         from stk_train.pipeline.sweep import sweep
 
         sweep(trials)
+        return
+    if command in FINISHED_COMMANDS:
+        request = load_request(command, values)
+
+        from stk_train.pipeline.requests import answer
+
+        answer(request)
         return
     name = values.pop("recipe", None)
     out = values.pop("out", "") if command == "prepare" else ""

@@ -53,6 +53,8 @@ class Tracker:
                 mode=mode,
                 project=recipe.wandb.project,
                 id=run_id,
+                # A notebook may have a wandb run of its own, which must be neither joined nor ended.
+                reinit="create_new",
                 name=folder.root.name,
                 dir=str(folder.root),
                 resume="allow" if mode == "online" else None,

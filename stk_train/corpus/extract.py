@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date, timedelta
 
 from stk_train.corpus.cleaning import clean, has_text, join_text
@@ -24,14 +24,18 @@ def extract_fields(tables: Sequence[Table], fields: Sequence[Fields]) -> tuple[C
     equations = 0
     for table, found in zip(tables, fields, strict=True):
         for field in ("title", "abstract", "keywords"):
-            parts = [_take_first(table, columns, _drop_placeholder) for columns in found[field] or [[]]]
-            for cells in zip(*parts, strict=True):
+            for cells in take_as_typed(table, found, field):
                 text, removed = remove_equations(" ".join(filter(None, (clean(cell, field) for cell in cells if cell))))
                 prepared[field].append(_drop_placeholder(text))
                 equations += removed
         for field, read in (("year", _read_year), ("id", _drop_placeholder)):
             prepared[field] += _take_first(table, next(iter(found[field]), []), read)
     return prepared | {"text": join_text(prepared)}, equations
+
+
+def take_as_typed(table: Table, found: Fields, field: str) -> Iterator[tuple[str, ...]]:
+    """For each record, the cells that make up a field."""
+    return zip(*(_take_first(table, columns, _drop_placeholder) for columns in found[field] or [[]]), strict=True)
 
 
 def _take_first(table: Table, columns: Sequence[str], read: Callable[[str], str]) -> list[str]:

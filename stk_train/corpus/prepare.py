@@ -18,6 +18,7 @@ from stk_train.corpus.extract import extract_fields
 from stk_train.corpus.fields import choose_language, list_text_columns, require_column
 from stk_train.corpus.formats.arrow import BATCH_ROWS
 from stk_train.corpus.names import TEXT_FIELDS, fold
+from stk_train.corpus.readable import list_readable
 from stk_train.corpus.reading import Reading, read_input
 from stk_train.corpus.records import Cells, Record, Table, as_columns
 from stk_train.errors import UserError
@@ -42,6 +43,8 @@ class Corpus:
     digest: str
     absorbed: frozenset[str] = frozenset()
     """The source columns that `prepared` stands for."""
+    readable: Cells | None = None
+    """Each record's title and abstract, as the report shows them."""
 
     def label_texts(self, rows: np.ndarray) -> np.ndarray | None:
         """For some distinct texts, the first label that any of their records has."""
@@ -101,6 +104,7 @@ def load_corpus(config: DataConfig, need_text: bool = True) -> Corpus:
         counts=count_records(reading.name, distinct_of).model_copy(update=details),
         digest=_digest(cells),
         absorbed=_find_absorbed(cells, prepared, tables, used),
+        readable=list_readable(tables, fields, prepared),
     )
 
 

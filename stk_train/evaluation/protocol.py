@@ -1,6 +1,6 @@
 """The paper's protocol: t-SNE, KMeans and the silhouette over several seeds, on the vectors and on matched noise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -24,6 +24,8 @@ class Partition:
     points: np.ndarray
     clusters: np.ndarray
     silhouette: float
+    layouts: tuple[np.ndarray, ...] = ()
+    """Of the most typical map only: every run's map, real and noise in turn."""
 
 
 @dataclass(frozen=True)
@@ -58,9 +60,14 @@ class Protocol:
         return find_elbow(normalize(vectors), self.config.max_k, self.seed, self.threads)
 
     def score(
-        self, vectors: np.ndarray, k: int, labels: np.ndarray | None, reference: Reference | None = None
+        self,
+        vectors: np.ndarray,
+        k: int,
+        labels: np.ndarray | None,
+        reference: Reference | None = None,
+        layouts: np.ndarray | None = None,
     ) -> tuple[Scores, Partition]:
-        """The scores, and the most typical of the maps. Labels only score the finished clusters."""
+        """The scores, and the most typical of the maps. Labels only score; given layouts spare the t-SNE."""
         unit = normalize(vectors)
         perplexity = limit_perplexity(self.config.perplexity, len(unit))
         preparations = [lambda: compute_affinities(unit, perplexity), lambda: MatchedNoise(unit)]
@@ -69,7 +76,11 @@ class Protocol:
         def run(job: tuple[bool, int]) -> tuple[Partition, np.ndarray, float]:
             is_real, seed = job
             points = unit if is_real else normalize(noise.draw(seed))
-            on_map = self.map_and_cluster(affinities if is_real else compute_affinities(points, perplexity), k, seed)
+            if layouts is None:
+                graph = affinities if is_real else compute_affinities(points, perplexity)
+                on_map = self.map_and_cluster(graph, k, seed)
+            else:
+                on_map = partition(layouts[jobs.index(job)], k, seed)
             direct = partition(points, k, seed)
             return on_map, direct.clusters, direct.silhouette
 
@@ -84,7 +95,8 @@ class Protocol:
             embeddings=_summarise(list(silhouettes), list(clusters), labels),
             topic_silhouette=reference and reference.score(list(clusters[::2])),
         )
-        return scores, maps[::2][find_most_typical(map_clusters[::2])]
+        typical = maps[::2][find_most_typical(map_clusters[::2])]
+        return scores, replace(typical, layouts=tuple(one.points for one in maps))
 
     def measure_margin(self, vectors: np.ndarray, k: int) -> float:
         """How far the silhouette on the embeddings lies above its floor."""

@@ -8,7 +8,7 @@ from stk_train.corpus.prepare import load_corpus
 from stk_train.corpus.sources import would_read
 from stk_train.errors import UserError
 from stk_train.jsonl import check_jsonl_target, write_jsonl
-from stk_train.pipeline.plan import make_plan
+from stk_train.pipeline.plan import Plan, make_plan
 from stk_train.pipeline.publishing import check_before_run, publish_after_run
 from stk_train.report.accounting import account_for
 from stk_train.report.words import summarise
@@ -16,11 +16,11 @@ from stk_train.results import Result
 from stk_train.tracking import check_wandb
 
 
-def run(recipe: Recipe) -> Result:
+def run(recipe: Recipe, plan: Plan | None = None) -> Result:
     """Trains, selects, clusters, reports and publishes. With train.max_steps=0 this is `stk evaluate`."""
     if recipe.hub.repo:
         check_before_run(recipe)
-    plan = make_plan(recipe)
+    plan = plan or make_plan(recipe)
     result = plan.folder.read_finished(plan.identity)
     if result:
         say("This run is already finished, so there is nothing to compute.")
