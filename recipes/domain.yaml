@@ -16,9 +16,9 @@ train:
   temperature: 0.2
   batch_size: 64
   max_length: 32
-  learning_rate: 7.0e-4
+  learning_rate: 5.0e-4
   warmup: 0.1
-  max_steps: 200
+  max_steps: 300
   evaluations: 3
 
 cluster:

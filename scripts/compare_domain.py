@@ -21,12 +21,13 @@ from threadpoolctl import threadpool_limits
 
 from stk_train.config.loader import load_recipe, parse_arguments
 from stk_train.evaluation.clusters import fit_kmeans, score_agreement
+from stk_train.evaluation.division import Geometry
 from stk_train.evaluation.topic_clusters import cluster_topics
-from stk_train.evaluation.topic_count import find_k
 from stk_train.pipeline import commands
 from stk_train.pipeline.analysis import Analysis
 from stk_train.pipeline.plan import Plan, make_plan
 from stk_train.results import Result
+from stk_train.store import Store
 
 # Each set's file, its label column, its number of classes, and whether it is Chinese.
 SETS = {
@@ -90,8 +91,8 @@ def measure(job: Job) -> Figures:
 
 
 def score_run(job: Job, plan: Plan, result: Result) -> Figures:
-    positions, first_records = np.unique(plan.corpus.distinct_of, return_index=True)
-    vectors = normalize(np.load(job.folder / "embeddings.npy")[first_records[positions >= 0]])
+    store = Store(plan.folder)
+    vectors = normalize(store.read_vectors(store.read_records()))
     labels, threads = plan.corpus.label_texts(np.arange(len(vectors))), plan.recipe.hardware.count_threads()
     assert labels is not None
     partitions = {"KMeans": fit_kmeans(vectors, result.k, job.seed).labels_}
@@ -102,9 +103,10 @@ def score_run(job: Job, plan: Plan, result: Result) -> Figures:
             space = Analysis(job.make_plan(change)).build_topics(vectors)
             partitions[change] = cluster_topics(space, result.k, job.seed, threads)
     elif not job.change:
-        space = Analysis(plan).build_topics(vectors)
-        figures["k=auto, k"] = k = find_k(space.points, plan.recipe.cluster.max_k, job.seed, threads).k
-        partitions["k=auto"] = cluster_topics(space, k, job.seed, threads)
+        topics = Geometry.from_arrays(store.read_arrays("geometry")).topics
+        assert topics
+        figures["k=auto, k"] = result.curve.k
+        partitions["k=auto"] = cluster_topics(topics, result.curve.k, job.seed, threads)
         figures |= measure_regret(result)
     for method, clusters in partitions.items():
         agreement = score_agreement(labels, clusters)
@@ -116,7 +118,9 @@ def cluster_as_peers(vectors: np.ndarray, k: int, seed: int) -> dict[str, np.nda
     """With BERTopic's default settings. HDBSCAN's outliers count as one cluster."""
     from umap import UMAP
 
-    reduced = UMAP(15, 5, metric="cosine", min_dist=0, random_state=seed, n_jobs=1).fit_transform(vectors)
+    reduced = UMAP(
+        15, 5, metric="cosine", min_dist=0, random_state=seed, n_jobs=1, compatibility_layout=True
+    ).fit_transform(vectors)
     by_density = HDBSCAN(min_cluster_size=10, copy=True).fit_predict(reduced)
     return {"UMAP + KMeans": fit_kmeans(reduced, k, seed).labels_, "UMAP + HDBSCAN": by_density}
 

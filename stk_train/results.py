@@ -114,10 +114,10 @@ class Elbow(Value):
 
 
 class KCurve(Value):
-    """The silhouette in the topic space for each number of clusters that was tried."""
+    """How well each number of clusters that was tried fits the topic space."""
 
     counts: tuple[int, ...]
-    silhouettes: tuple[float, ...]
+    scores: tuple[float, ...]
     k: int
     runners_up: tuple[int, ...]
 

@@ -39,4 +39,4 @@ def find_k(points: np.ndarray, max_k: int, seed: int, threads: int) -> KCurve:
     scores = np.array(run_all("Choosing k", score, counts, threads))
     peaks = find_peaks(np.pad(scores, 1, constant_values=-np.inf))[0] - 1
     k, *others = (counts[peak] for peak in sorted(peaks, key=lambda peak: -scores[peak]))
-    return KCurve(counts=tuple(counts), silhouettes=tuple(scores), k=k, runners_up=tuple(others[:_RUNNERS_UP]))
+    return KCurve(counts=tuple(counts), scores=tuple(scores), k=k, runners_up=tuple(others[:_RUNNERS_UP]))

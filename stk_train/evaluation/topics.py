@@ -31,12 +31,18 @@ class TopicSpace:
 
 
 def build_topic_space(
-    vectors: np.ndarray, lexical: np.ndarray | None, config: TopicsConfig, threads: int
+    vectors: np.ndarray,
+    lexical: np.ndarray | None,
+    config: TopicsConfig,
+    threads: int,
+    untuned: np.ndarray | None = None,
 ) -> TopicSpace:
+    """The untuned vectors, beside tuned ones, keep the detail that training gave up."""
     # A small corpus has small topics, which many neighbours would run together.
     count = min(config.neighbours, max(2, len(vectors) // 15))
     with threadpool_limits(1):
-        meaning = _reduce(_centre(normalize(vectors)), _EMBEDDING_DIMENSIONS)
+        models = [_centre(normalize(one)) for one in (vectors, untuned) if one is not None]
+        meaning = _reduce(np.hstack(models) / len(models) ** 0.5, _EMBEDDING_DIMENSIONS)
         first = features = meaning
         if lexical is not None and config.word_weight:
             scale = (config.word_weight / (1 - config.word_weight)) ** 0.5

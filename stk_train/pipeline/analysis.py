@@ -33,8 +33,8 @@ class Analysis:
         recipe = self.plan.recipe
         return Protocol(recipe.cluster, recipe.seed, recipe.hardware.count_threads())
 
-    def build_topics(self, linked_vectors: np.ndarray) -> TopicSpace:
-        return build_topic_space(linked_vectors, self._lexical, self.plan.recipe.topics, self.protocol.threads)
+    def build_topics(self, linked_vectors: np.ndarray, untuned: np.ndarray | None = None) -> TopicSpace:
+        return build_topic_space(linked_vectors, self._lexical, self.plan.recipe.topics, self.protocol.threads, untuned)
 
     def find_curve(self, scored_vectors: np.ndarray, topics: TopicSpace | None) -> Elbow | KCurve:
         recipe = self.plan.recipe
@@ -53,10 +53,10 @@ class Analysis:
             reference = Reference(places, samples.scored.searchsorted(samples.held_back))
         return self.protocol.score(vectors, k, self.plan.find_scoring_labels(samples.scored), reference)
 
-    def survey_corpus(self, vectors: np.ndarray, curve: Elbow | KCurve | None) -> Survey:
+    def survey_corpus(self, vectors: np.ndarray, curve: Elbow | KCurve | None, untuned: np.ndarray | None) -> Survey:
         """`curve` is the untuned model's. The topic space gets a new one, since training changes it."""
         samples, recipe, threads = self.plan.samples, self.plan.recipe, self.protocol.threads
-        topics = self.build_topics(vectors[samples.linked]) if recipe.cluster.space == "topics" else None
+        topics = self.build_topics(vectors[samples.linked], untuned) if recipe.cluster.space == "topics" else None
         if topics or curve is None:
             curve = self.find_curve(vectors[samples.scored], topics)
         k = self.choose_k(curve)

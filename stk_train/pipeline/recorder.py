@@ -52,11 +52,16 @@ class Recorder:
         return Checkpoint(step=step, scores=scores)
 
     def finish(
-        self, vectors: np.ndarray, history: History, coverage: Coverage | None, shuffled: np.ndarray | None = None
+        self,
+        vectors: np.ndarray,
+        history: History,
+        coverage: Coverage | None,
+        shuffled: np.ndarray | None = None,
+        untuned: np.ndarray | None = None,
     ) -> Result:
         """Clusters the whole corpus with the winner's vectors, and writes the results."""
         plan, folder = self.plan, self.plan.folder
-        found = self.analysis.survey_corpus(vectors, history.curve)
+        found = self.analysis.survey_corpus(vectors, history.curve, untuned)
         scores, margin = found.scores, history.shuffled_margin
         if shuffled is not None:
             margin = self.analysis.protocol.measure_margin(shuffled, scores.k)

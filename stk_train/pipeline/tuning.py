@@ -39,7 +39,7 @@ def run_model(plan: Plan) -> Result:
                 "The device ran out of memory. Lower hardware.activation_gb, or use a smaller model."
             ) from None
         result = hardware.on_main(
-            lambda: run.recorder.finish(vectors, run.history, run.material.coverage, run.shuffled)
+            lambda: run.recorder.finish(vectors, run.history, run.material.coverage, run.shuffled, run.untuned)
         )
     hardware.accelerator.end_training()
     return result
@@ -57,6 +57,8 @@ class ModelRun:
         self.material = Material(plan, hardware)
         self.topics: TopicSpace | None = None
         self.shuffled: np.ndarray | None = None
+        self.untuned: np.ndarray | None = None
+        """Step 0's vectors of the linked texts, where the recipe has a topic space."""
         self.saved = SavedState(plan)
         self.trainer_state: dict[str, Any] = {}
         if plan.trains:
@@ -105,7 +107,7 @@ class ModelRun:
         shuffled = self.material.embed_shuffled() if fresh else None
         self.material.freeze()
         if self.plan.recipe.needs_topics:
-            linked = self.material.embed(samples.linked)
+            self.untuned = linked = self.material.embed(samples.linked)
             scored = linked[samples.linked.searchsorted(samples.scored)]
             _check_untuned(scored)
             self.topics = self.hardware.on_main(lambda: self.recorder.analysis.build_topics(linked))

@@ -68,8 +68,8 @@ def plot_curve(curve: Elbow | KCurve, k: int) -> Figure:
         axes.set_ylabel("sum of squared distances to the centres")
         axes.set_title("Elbow curve of KMeans on the untuned embeddings", fontsize=10)
     else:
-        axes.plot(curve.counts, curve.silhouettes, marker="o", markersize=4)
-        axes.set_ylabel("silhouette")
+        axes.plot(curve.counts, curve.scores, marker="o", markersize=4)
+        axes.set_ylabel("fit: variance explained, stability, fewness")
         axes.set_title("KMeans in the topic space", fontsize=10)
         for index, other in enumerate(curve.runners_up):
             label = None if index else f"runners-up: {', '.join(map(str, curve.runners_up))}"
