@@ -57,42 +57,38 @@ def train_main() -> None:
 def _run_command(command: str, values: dict[str, str]) -> None:
     if command not in _COMMANDS:
         raise UserError(f"Unknown command {command!r}. Use one of: {', '.join(_COMMANDS)}.")
-    if command == "fetch":
-        config = load_fetch(values)
+    match command:
+        case "fetch":
+            config = load_fetch(values)
+            from stk_train.fetch.download import fetch_corpus
 
-        from stk_train.fetch.download import fetch_corpus
+            fetch_corpus(config)
+        case "publish":
+            folder, hub = load_publish(values)
+            from stk_train.pipeline.publishing import publish
+            from stk_train.runs import RunFolder
 
-        fetch_corpus(config)
-        return
-    if command == "publish":
-        folder, hub = load_publish(values)
+            publish(RunFolder(folder), hub)
+        case "compare":
+            comparison = load_comparison(values)
+            from stk_train.pipeline.compare import compare
 
-        from stk_train.pipeline.publishing import publish
-        from stk_train.runs import RunFolder
+            compare(comparison)
+        case "sweep":
+            trials = load_sweep(values)
+            from stk_train.pipeline.sweep import sweep
 
-        publish(RunFolder(folder), hub)
-        return
-    if command == "compare":
-        comparison = load_comparison(values)
+            sweep(trials)
+        case _ if command in FINISHED_COMMANDS:
+            request = load_request(command, values)
+            from stk_train.pipeline.requests import answer
 
-        from stk_train.pipeline.compare import compare
+            answer(request)
+        case _:
+            _run_recipe(command, values)
 
-        compare(comparison)
-        return
-    if command == "sweep":
-        trials = load_sweep(values)
 
-        from stk_train.pipeline.sweep import sweep
-
-        sweep(trials)
-        return
-    if command in FINISHED_COMMANDS:
-        request = load_request(command, values)
-
-        from stk_train.pipeline.requests import answer
-
-        answer(request)
-        return
+def _run_recipe(command: str, values: dict[str, str]) -> None:
     name = values.pop("recipe", None)
     out = values.pop("out", "") if command == "prepare" else ""
     if command == "evaluate":

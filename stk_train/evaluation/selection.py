@@ -10,9 +10,9 @@ from stk_train.results import Checkpoint, Scores, Tuning
 
 # Texts of randomly drawn words clear the Gaussian floor by a little, since their embeddings are not quite Gaussian.
 _MIN_MARGIN = 0.01
+# Where that is measured, by shuffling the words, the measure takes its place, with room for its error.
+_SHUFFLED_RATIO, _SHUFFLED_MARGIN = 1.5, 0.004
 _MIN_SPREADS = 3
-# Short ones clear it by more, since those that share a frequent word form a group.
-_MIN_RATIO = 1.5
 
 
 @dataclass(frozen=True)
@@ -69,9 +69,11 @@ def choose_winner(checkpoints: Sequence[Checkpoint], shuffled_margin: float | No
 
 def has_structure(scores: Scores, shuffled_margin: float | None = None) -> bool:
     """Judged on the embeddings, because t-SNE draws blobs from noise too."""
+    by_words = _MIN_MARGIN
+    if shuffled_margin is not None:
+        by_words = _SHUFFLED_RATIO * max(shuffled_margin, 0) + _SHUFFLED_MARGIN
     # Only the floor's spread says what chance can do. The real one is wide when KMeans has two good answers.
-    chance = max(_MIN_MARGIN, _MIN_SPREADS * scores.embeddings.floor.std, _MIN_RATIO * (shuffled_margin or 0))
-    return scores.embeddings.margin.mean > chance
+    return scores.embeddings.margin.mean > max(by_words, _MIN_SPREADS * scores.embeddings.floor.std)
 
 
 def judge_tuning(checkpoints: Sequence[Checkpoint], winner: int) -> Tuning:

@@ -19,7 +19,8 @@ from stk_train.pipeline.plan import Plan
 from stk_train.report.words import describe_coverage
 from stk_train.training.loop import Trainer, check_batch_size
 
-# In longer texts, words that happen to be shared average out, and Gaussian noise is floor enough.
+# In longer texts, words that happen to be shared average out. Shuffling them then only sharpens a close verdict,
+# which is worth its time where the verdict decides the winner.
 _SHORT_TEXT_TOKENS = 40
 
 
@@ -47,10 +48,12 @@ class Material:
         return embed(self.encoder, self._select(rows), self.hardware)
 
     def embed_shuffled(self) -> np.ndarray | None:
-        """The scored sample with its words dealt out at random, if its texts are short."""
-        scored = self.plan.samples.scored
+        """The scored sample with its words dealt out at random, where the verdict on structure needs that."""
+        samples, scored = self.plan.samples, self.plan.samples.scored
         if np.median([len(self.texts[row]) for row in scored]) > _SHORT_TEXT_TOKENS:
-            return None
+            if not self.plan.recipe.needs_topics:
+                return None
+            scored = samples.shuffled
         texts = shuffle_words([self.plan.corpus.texts[row] for row in scored], self.plan.recipe.seed)
         return embed(self.encoder, self.encoder.tokenize(texts), self.hardware)
 

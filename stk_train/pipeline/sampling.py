@@ -8,6 +8,7 @@ import numpy as np
 from stk_train.config.schema import Recipe
 
 _HOLD_BACK_EVERY = 5
+_SHUFFLED = 500
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,12 @@ class Samples:
         """Scored, and never trained on."""
         every = _HOLD_BACK_EVERY
         return self.scored[every - 1 :: every] if self.recipe.select.by == "topic_silhouette" else self.scored[:0]
+
+    @cached_property
+    def shuffled(self) -> np.ndarray:
+        """Enough long texts to show what shuffled words score."""
+        k = self.recipe.cluster.k
+        return self._draw(max(_SHUFFLED, 5 * (self.recipe.cluster.max_k if k == "auto" else k)))
 
     @cached_property
     def mapped(self) -> np.ndarray:

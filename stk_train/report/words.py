@@ -120,7 +120,7 @@ def _state_structure(result: Result) -> str:
 def _state_tuning(result: Result) -> str:
     if result.checkpoints[0].scores and result.checkpoints[0].scores.topic_silhouette:
         return _state_gain(result, "wins" if result.structure_found else "stands, as there are no topics to learn")
-    advice = "" if result.tuning == "helped" else " recipe=domain usually does better."
+    advice = "" if result.tuning == "helped" else " Of the label-free recipes, recipe=domain usually does best."
     return _state_gain(result, "wins on the map") + advice
 
 

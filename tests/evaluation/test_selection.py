@@ -48,6 +48,13 @@ def test_structure_is_a_silhouette_beyond_the_reach_of_noise(silhouette, floor, 
     assert has_structure(Scores(texts=100, k=5, perplexity=30, map=space, embeddings=space)) == found
 
 
+@pytest.mark.parametrize(
+    ("margin", "shuffled", "found"), [(0.008, 0.001, True), (0.03, 0.028, False), (0.003, -0.01, False)]
+)
+def test_shuffled_words_set_the_bar_where_they_were_scored(margin, shuffled, found):
+    assert has_structure(checkpoint(0, 0.4, 0.04 + margin).scores, shuffled) == found
+
+
 def test_collapse_is_told_from_healthy_change():
     generator = np.random.default_rng(0)
     healthy, centre = generator.standard_normal((200, 64)), generator.standard_normal(64)
