@@ -66,8 +66,8 @@ def hardware():
 def stk(tmp_path):
     """Runs `stk ...` in the test's folder, checks the exit status, and returns what it printed."""
 
-    def run(*arguments, status=0, hook=None, environment=None):
-        (outcome,) = run_together(tmp_path, arguments, [environment or {}], hook)
+    def run(*arguments, status=0, hook=None, environment=None, figures=False):
+        (outcome,) = run_together(tmp_path, arguments, [environment or {}], hook, figures)
         assert outcome.status == status, outcome.output
         assert "Traceback" not in outcome.output, outcome.output
         return outcome.output

@@ -15,7 +15,9 @@ def compared(quick, tmp_path_factory):
     """An FCL run, trained by the comparison itself."""
     folder = tmp_path_factory.mktemp("compare")
     method = ["recipe=fcl", "data.label=topic", "train.max_steps=10", "train.learning_rate=1e-2", "train.evaluations=1"]
-    (outcome,) = run_together(folder, ["compare", *quick, *method, "reductions=tsne,none", "out=out"], [{}])
+    (outcome,) = run_together(
+        folder, ["compare", *quick, *method, "reductions=tsne,none", "out=out"], [{}], figures=True
+    )
     assert outcome.status == 0, outcome.output
     return folder, outcome.output
 

@@ -30,7 +30,7 @@ def domain(tiny, tmp_path_factory):
 def test_the_top_layer_learns_the_topics(stk, domain, tiny, tmp_path, model_type):
     # The topic space and the map each leave some texts to their neighbours.
     sizes = ["topics.size=250", "cluster.map_size=200"]
-    output = stk(*domain, f"model.name={tiny(model_type)}", "data.label=topic", *sizes)
+    output = stk(*domain, f"model.name={tiny(model_type)}", "data.label=topic", *sizes, figures=model_type == "bert")
     run, truth = tmp_path / "run", [record["topic"] for record in make_records(SIZE)]
     result = read_result(run)
     assert (result["k"], result["tuning"], result["structure_found"]) == (5, "helped", True)

@@ -34,7 +34,9 @@ def test_the_launcher_runs_the_sample_on_every_core(tiny, tmp_path):
 def test_a_run_folder_holds_what_was_promised(stk, quick, tmp_path):
     records = [*make_records(100), {"id": "empty", "title": " "}]
     path = write_jsonl(tmp_path / "<b>.jsonl", records)
-    output = stk("train", *quick, f"data.path={path}", "data.label=topic", "select.sample_size=60", "cluster.k=5")
+    output = stk(
+        "train", *quick, f"data.path={path}", "data.label=topic", "select.sample_size=60", "cluster.k=5", figures=True
+    )
     run = tmp_path / "run"
     names = {path.name for path in run.iterdir()}
     assert names >= {"recipe.yaml", "metrics.jsonl", "result.json", "best", "clusters.csv", "map.png", "elbow.png"}

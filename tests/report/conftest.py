@@ -8,7 +8,9 @@ from tests.support.texts import write_jsonl
 
 
 def _finish(folder, *arguments):
-    (outcome,) = run_together(folder, [*arguments, "cluster.runs=2", "hardware.threads=1", "run.dir=run"], [{}])
+    (outcome,) = run_together(
+        folder, [*arguments, "cluster.runs=2", "hardware.threads=1", "run.dir=run"], [{}], figures=True
+    )
     assert outcome.status == 0, outcome.output
     return folder / "run"
 

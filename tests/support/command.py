@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["stk_train.pipeline.tuning", "transformers.models.bert.modeling_bert", "wandb"])
+_CONTEXT.set_forkserver_preload(["tests.support.warm"])
 _TIMEOUT = 240
 
 
@@ -23,9 +23,19 @@ class Outcome:
     output: str
 
 
-def _run(arguments, log, directory, environment, hook):
+def _leave_figures_blank():
+    """Rendering them is half of a tiny run's time."""
+    from matplotlib.figure import Figure
+
+    save = Figure.savefig
+    Figure.savefig = lambda _, *arguments, **options: save(Figure((0.1, 0.1)), *arguments, **options)
+
+
+def _run(arguments, log, directory, environment, hook, figures):
     from stk_train.cli import main
 
+    if not figures:
+        _leave_figures_blank()
     os.chdir(directory)
     os.environ.update(environment)
     file = os.open(log, os.O_WRONLY)
@@ -36,14 +46,15 @@ def _run(arguments, log, directory, environment, hook):
     main(arguments)
 
 
-def run_together(directory, arguments, environments, hook=None):
+def run_together(directory, arguments, environments, hook=None, figures=False):
     """One process for each environment. `hook` runs first in each, to plant a fault or a probe."""
     with tempfile.TemporaryDirectory() as scratch:
         started = []
         for index, environment in enumerate(environments):
             log = Path(scratch, f"{index}.log")
             log.touch()
-            process = _CONTEXT.Process(target=_run, args=(list(map(str, arguments)), log, directory, environment, hook))
+            job = (list(map(str, arguments)), log, directory, environment, hook, figures)
+            process = _CONTEXT.Process(target=_run, args=job)
             process.start()
             started.append((process, log))
         try:
