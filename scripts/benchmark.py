@@ -87,7 +87,7 @@ def train(options: Options, contender: str) -> Timing:
     flops = 6 * count_forward_flops(model, timed)
     tokenizing = 0.0
     if contender == "ours":
-        hardware = start_hardware(HardwareConfig())
+        hardware = start_hardware(HardwareConfig(cuda_graphs=options.cuda_graphs))
         encoder = Encoder(model, hardware)
         rows = encoder.tokenize(texts)
         # We tokenize once, before training. The timed steps are charged as if no text came twice.
@@ -246,6 +246,7 @@ def main() -> None:
     parser.add_argument("work", choices=works)
     parser.add_argument("file", type=Path)
     parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
+    parser.add_argument("--cuda-graphs", action="store_true")
     parser.add_argument("--peers", nargs="*")
     numbers = {"--max-length": 128, "--batch-size": 64, "--steps": 8, "--warm-up": 2, "--size": None}
     for name, default in numbers.items():

@@ -23,6 +23,7 @@ _COLLECTIVE_TIMEOUT = timedelta(hours=3)
 class Hardware:
     accelerator: Accelerator
     activation_bytes: float
+    cuda_graphs: bool
 
     @property
     def on_cpu(self) -> bool:
@@ -93,7 +94,7 @@ def start_hardware(config: HardwareConfig) -> Hardware:
         activation_bytes = torch.cuda.get_device_properties(accelerator.device).total_memory / 2
     else:
         activation_bytes = 4e9
-    return Hardware(accelerator, activation_bytes)
+    return Hardware(accelerator, activation_bytes, config.cuda_graphs and accelerator.device.type == "cuda")
 
 
 def _choose_precision(config: HardwareConfig, on_cpu: bool) -> str:

@@ -73,6 +73,7 @@ class HardwareConfig(Section):
     activation_gb: Annotated[float, Field(ge=0)] | Auto = Field(
         "auto", description="activations kept in a step, the rest recomputed; auto: 4, or half of a GPU"
     )
+    cuda_graphs: bool = Field(False, description="true replays a GPU's steps as CUDA graphs; not yet run on a GPU")
 
     def count_threads(self) -> int:
         """The launcher exports OMP_NUM_THREADS=1 unasked, so that variable is not consulted."""

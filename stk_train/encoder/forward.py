@@ -36,6 +36,7 @@ class Encoder(torch.nn.Module):
         self.tokenize = Tokenizer(model)
         self.stack, self.frozen_layers, self.looks_up = find_stack(model[0].auto_model), 0, False
         self.layout = self._choose_layout(fast or (Packed if hardware.on_cpu else Tiled))
+        self.may_replay = hardware.cuda_graphs
         self.replayer: Replayer | None = None
         model.to(self.device)
         self.group_tokens, self.group_padding = _CPU_GROUP if hardware.on_cpu else _GPU_GROUP
@@ -76,7 +77,7 @@ class Encoder(torch.nn.Module):
     def start_replaying(self) -> None:
         """Call it once the trained weights are settled."""
         # Pooling that leaves out a prompt waits for the device, which cannot be recorded.
-        if self.device.type == "cuda" and isinstance(self.layout, Tiled) and not self.tokenize.prompt:
+        if self.may_replay and isinstance(self.layout, Tiled) and not self.tokenize.prompt:
             self.replayer = Replayer(self.layout)
 
     def forward(self, rows: Sequence[np.ndarray]) -> torch.Tensor:

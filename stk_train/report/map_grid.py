@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.figure import Figure
 from sklearn.decomposition import PCA
 
-from stk_train.runs import replacing
+from stk_train.report.figures import colour_clusters, save_figure
 
 Panel = tuple[str, np.ndarray, np.ndarray]
 """A title, points, and their clusters, with -1 for an outlier."""
@@ -24,9 +23,8 @@ def draw_grid(path: Path, rows: Sequence[Sequence[Panel]]) -> None:
         if points.shape[1] > 2:
             points = PCA(2, random_state=0).fit_transform(points)
             axes.set_xlabel("drawn by PCA", fontsize=8)
-        colours = np.where(clusters[:, None] < 0, _OUTLIER_COLOUR, colormaps["tab10"](clusters % 10))
+        colours = np.where(clusters[:, None] < 0, _OUTLIER_COLOUR, colour_clusters(clusters))
         axes.scatter(*points.T, s=float(np.clip(6000 / len(points), 1, 12)), c=colours, linewidths=0)
         axes.set_title(title, fontsize=9)
         axes.set(xticks=[], yticks=[])
-    with replacing(path) as partial:
-        figure.savefig(partial, dpi=110)
+    save_figure(figure, path, dpi=110)

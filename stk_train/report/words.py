@@ -111,7 +111,7 @@ def _state_structure(result: Result) -> str:
     comparison = f"on the {which}, the silhouette is {space.silhouette.mean:.3f}"
     comparison += f" and noise scores {space.floor.mean:.3f}"
     if result.shuffled_margin is not None:
-        comparison += f"; shuffled words beat noise by {result.shuffled_margin:.3f}"
+        comparison += f"; shuffled words beat noise by {max(0, result.shuffled_margin):.3f}"
     if result.structure_found:
         return f"Structure found: {comparison}."
     return f"No structure found: {comparison}. Do not read these clusters as topics."

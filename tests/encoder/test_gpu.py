@@ -20,7 +20,7 @@ def load(folder, hardware, dropout, precision):
     accelerator = SimpleNamespace(device=torch.device("cuda"), mixed_precision=precision)
     model = load_model(ModelConfig(name=str(folder)), dropout)
     model[0].auto_model.pooler.requires_grad_(False)
-    encoder = Encoder(model, dataclasses.replace(hardware, accelerator=accelerator)).train()
+    encoder = Encoder(model, dataclasses.replace(hardware, accelerator=accelerator, cuda_graphs=True)).train()
     encoder.start_replaying()
     return encoder
 
@@ -62,9 +62,11 @@ def test_replayed_dropout_follows_the_seed(tiny, hardware):
     torch.testing.assert_close(first, again)
 
 
+@pytest.mark.parametrize("graphs", ["false", "true"])
 @pytest.mark.parametrize(("model_type", "recipe"), [("bert", "hydrogen"), ("mpnet", "hydrogen"), ("bert", "domain")])
-def test_a_run_on_the_gpu(stk, quick, tiny, tmp_path, model_type, recipe):
+def test_a_run_on_the_gpu(stk, quick, tiny, tmp_path, model_type, recipe, graphs):
     arguments = [*quick, f"recipe={recipe}", f"model.name={tiny(model_type)}", "hardware.precision=auto"]
+    arguments.append(f"hardware.cuda_graphs={graphs}")
     arguments += ["train.max_steps=6", "train.layers=1"] if recipe == "domain" else []
     assert "(cuda, " in stk("train", *arguments, environment={"ACCELERATE_USE_CPU": "false"})
     assert read_result(tmp_path / "run")["structure_found"]
