@@ -59,6 +59,7 @@ def test_models_are_ranked_without_labels(stk, tiny, tuned, patents, tmp_path):
     assert [row["model"] for row in read_csv(out / "ranking.csv")] == [str(tuned), str(tiny("bert"))]
 
 
+@pytest.mark.slow
 def test_umap_finds_planted_topics_and_noise_scores_lower(stk, tuned, patents, tmp_path):
     arguments = [f"model.name={tuned}", f"data.path={patents}", "data.label=topic", "cluster.k=5", *CHEAP]
     stk("compare", *arguments, "reductions=umap", "out=out")

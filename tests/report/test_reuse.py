@@ -1,5 +1,6 @@
 """`stk recluster`, `stk assign` and `stk report`, which read a finished run."""
 
+import filecmp
 import shutil
 from collections import Counter
 
@@ -77,8 +78,8 @@ def test_the_report_is_drawn_again_and_edited_tables_are_kept(stk, map_run, tmp_
     run = shutil.copytree(map_run, tmp_path / "run")
     (run / "report.html").unlink()
     (run / "clusters.csv").write_text("my notes")
-    stk("report", "run.dir=run")
-    assert (run / "report.html").read_bytes() == (map_run / "report.html").read_bytes()
+    stk("report", "run.dir=run", figures=True)
+    assert filecmp.cmp(run / "report.html", map_run / "report.html", shallow=False)
     assert (run / "clusters.csv").read_text() == "my notes"
 
 
