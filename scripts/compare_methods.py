@@ -1,6 +1,6 @@
 """Trains every method with one encoder and one step budget, and prints their accuracy and NMI as a Markdown table.
 
-python scripts/compare_methods.py DATA_FOLDER [key=value ...] [--records 4000] [--steps 100] [--methods fcl scl]
+python scripts/compare_methods.py DATA_FOLDER [key=value ...] [--records 4000] [--steps 60] [--methods fcl scl]
 
 The folder holds stackoverflow.jsonl and searchsnippets.jsonl, with text and label. Every method is scored on the rows
 whose labels FCL does not train on. The keys go to every run. An interrupted comparison resumes.
@@ -54,7 +54,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("settings", nargs="*", metavar="key=value")
     parser.add_argument("--records", type=int, help="a random subset of each set; by default, all")
-    parser.add_argument("--steps", type=int, default=100)
+    parser.add_argument("--steps", type=int, default=60)
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--out", type=Path, default=Path("checkpoints/methods"))

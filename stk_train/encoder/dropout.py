@@ -7,15 +7,17 @@ _LEVELS = 2**16
 
 
 def drop(values: torch.Tensor, rate: float) -> torch.Tensor:
-    """Cuts the mask from bulk random bits, 16 for each element."""
-    if rate == 0:
-        return values
+    return values * draw_mask(values, rate).mul_(1 / (1 - rate)) if rate else values
+
+
+def draw_mask(values: torch.Tensor, rate: float) -> torch.Tensor:
+    """Zeros and ones in the shape and type of the values, cut from bulk random bits, 16 for each element."""
     # Seeded from torch's generator, so whatever restores that also replays the mask.
     source = np.random.SFC64(int(torch.randint(2**62, ())))
-    bits = torch.from_numpy(source.random_raw(-(-values.numel() // 4)).view(np.int16)[: values.numel()])
+    bits = source.random_raw(-(-values.numel() // 4)).view(np.int16)[: values.numel()]
     kept = bits >= min(round(rate * _LEVELS), _LEVELS - 1) - _LEVELS // 2
-    # Converting from bytes is vectorised; from booleans it is not.
-    return values * kept.view(torch.uint8).to(values.dtype).mul_(1 / (1 - rate)).view(values.shape)
+    # torch vectorises neither that comparison nor a conversion from booleans.
+    return torch.from_numpy(kept.view(np.uint8)).to(values.dtype).view(values.shape)
 
 
 class BulkDropout(torch.nn.Dropout):

@@ -135,7 +135,9 @@ class Encoder(torch.nn.Module):
 
     def _estimate_bytes(self, lengths: np.ndarray) -> int:
         """What a group's activations take in fp32."""
-        per_layer = lengths * (20 * self.config.hidden_size + 3 * self.config.num_attention_heads * lengths)
+        width, heads = self.config.hidden_size, self.config.num_attention_heads
+        per_token = 10 * width + 2 * getattr(self.config, "intermediate_size", 4 * width)
+        per_layer = lengths * (per_token + self.layout.attention_copies * heads * lengths)
         return 4 * (self.config.num_hidden_layers - self.frozen_layers) * int(per_layer.sum())
 
 

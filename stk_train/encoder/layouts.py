@@ -25,6 +25,8 @@ class Padded:
     """One padded row for each text: the stock path, which suits every encoder."""
 
     attention: str | None = None
+    attention_copies = 3
+    """How many tensors the size of the attention weights a backward pass needs."""
 
     def __init__(self, model: SentenceTransformer, constants: dict[str, Any]) -> None:
         """`constants` are the features that do not depend on the texts, such as the prompt's length."""
@@ -53,6 +55,7 @@ class Packed(Padded):
     """All texts end to end in one row, so no padding is computed. For a CPU."""
 
     attention = PACKED_ATTENTION
+    attention_copies = 2
 
     def arrange(self, rows: Sequence[np.ndarray]) -> Arrays:
         lengths = _measure(rows)

@@ -11,6 +11,7 @@ from tokenizers.pre_tokenizers import ByteLevel
 from transformers import RobertaTokenizer
 
 from stk_train.config.schema import ModelConfig
+from stk_train.encoder.attention import AttentionWithDropout
 from stk_train.encoder.coverage import measure_coverage
 from stk_train.encoder.dropout import drop
 from stk_train.encoder.embed import embed, tabulate_states
@@ -145,6 +146,21 @@ def test_groups_shrink_to_fit_a_small_device(tiny, hardware):
     assert encoder._estimate_bytes(np.full(max(kept) // 64, 64)) <= 3e6 < encoder._estimate_bytes(np.full(128, 14))
 
 
+def test_the_estimate_of_memory_is_close_to_what_is_kept(tiny, hardware):
+    encoder, kept = load(tiny("bert"), hardware, dropout=0.3).train(), {}
+    weights = {one.untyped_storage().data_ptr() for one in encoder.parameters()}
+
+    def keep(one):
+        kept[one.untyped_storage().data_ptr()] = one.untyped_storage()
+        return one
+
+    encoder.group_tokens = 2048
+    with torch.autograd.graph.saved_tensors_hooks(keep, lambda one: one):
+        encoder(encoder.tokenize(["steam " * 200] * 8))
+    actual = sum(storage.nbytes() for address, storage in kept.items() if address not in weights)
+    assert encoder._estimate_bytes(np.full(8, 64)) == pytest.approx(actual, rel=0.15)
+
+
 def test_a_byte_level_vocabulary_cannot_read_what_it_breaks_into_fragments(tiny, hardware):
     encoder = load(tiny("roberta"), hardware)
     tokens = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *ByteLevel.alphabet()]
@@ -162,6 +178,19 @@ def test_dropout_has_its_rate_and_independent_masks():
     assert (first == 0).float().mean() == pytest.approx(0.3, abs=0.002)
     masks = torch.stack([second.ravel(), *(first.ravel().roll(shift) for shift in (0, 1, 2, 4, 1001))])
     assert (masks.corrcoef() - torch.eye(6)).abs().max() < 0.005
+
+
+def test_attention_with_dropout_has_the_output_and_gradients_of_its_formula():
+    torch.manual_seed(0)
+    *inputs, upstream = (torch.randn(3, 7, 2, 4).transpose(1, 2).requires_grad_() for _ in range(4))
+
+    def run(attend):
+        torch.manual_seed(1)
+        output = attend(*inputs)
+        return output, torch.autograd.grad(output, inputs, upstream)
+
+    ours = run(lambda q, k, v: AttentionWithDropout.apply(q, k, v, 0.5, 0.3))
+    torch.testing.assert_close(ours, run(lambda q, k, v: drop((0.5 * q @ k.mT).softmax(dim=-1), 0.3) @ v))
 
 
 def test_the_views_vary_as_much_as_the_stock_models(tiny, hardware):
