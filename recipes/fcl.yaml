@@ -10,13 +10,13 @@ model:
 train:
   pairs: classmates
   label_share: auto  # all of a partly filled column, a tenth of a full one
-  stop_words: remove
   loss: nt_xent
   temperature: 0.2
-  dropout: 0.1
+  layers: 2  # few labels are soon learnt by heart
+  dropout: 0
   batch_size: 64
   max_length: 32
-  learning_rate: 1.0e-4
+  learning_rate: 2.0e-4
   warmup: 0.1
   max_steps: 100
 

@@ -6,6 +6,8 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 FORMAT = 1
+NONE = -1
+"""In an array of distinct texts, clusters or classes, the entry of whatever has none."""
 
 Tuning = Literal["helped", "within_spread", "map_only", "did_not_help", "not_trained"]
 

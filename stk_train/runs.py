@@ -62,6 +62,18 @@ def replacing(path: Path) -> Iterator[Path]:
         _remove(partial)
 
 
+@contextmanager
+def locking(folder: Path, key: str) -> Iterator[None]:
+    """`key` is the setting that names the folder."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / _LOCK).acquire(blocking=False)
+    except Timeout:
+        raise UserError(f"Another process is working in {folder}. Wait for it, or set {key}.") from None
+    with lock:
+        yield
+
+
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8")
@@ -119,23 +131,19 @@ class RunFolder:
             raise UserError(f"{self.root} is not a run, and {taken[0].name} in it would be overwritten. {_ANOTHER}")
         return None
 
-    def claim(self, identity: Identity, language: str = "unknown") -> tuple[FileLock, str]:
-        """Takes the folder for this process, which may do so twice. Returns the lock to release, and the run's id."""
-        self.root.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self / _LOCK, is_singleton=True)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise UserError(f"Another process is working in {self.root}. Wait for it, or set run.dir.") from None
-        if self.read_finished(identity):
-            raise UserError(f"Another process has just finished this run in {self.root}. Look at its files.")
-        if not (self / _CLAIM).is_file() or self._find_changes(identity):
-            # These can only be the remains of an attempt that failed before it saved anything.
-            for name in _CONTENTS:
-                _remove(self / name)
-            claim = _Claim(format=FORMAT, id=uuid.uuid4().hex[:12], identity=identity, language=language)
-            write_text(self / _CLAIM, claim.model_dump_json(indent=2))
-        return lock, self._read_claim().id
+    @contextmanager
+    def claim(self, identity: Identity, language: str) -> Iterator[str]:
+        """Takes the folder for this process, and yields the run's id."""
+        with locking(self.root, "run.dir"):
+            if self.read_finished(identity):
+                raise UserError(f"Another process has just finished this run in {self.root}. Look at its files.")
+            if not (self / _CLAIM).is_file() or self._find_changes(identity):
+                # These can only be the remains of an attempt that failed before it saved anything.
+                for name in _CONTENTS:
+                    _remove(self / name)
+                claim = _Claim(format=FORMAT, id=uuid.uuid4().hex[:12], identity=identity, language=language)
+                write_text(self / _CLAIM, claim.model_dump_json(indent=2))
+            yield self._read_claim().id
 
     def keep_candidates(self, steps: set[int]) -> None:
         for path in set(self.progress.glob("step-*")) - set(map(self.candidate, steps)):

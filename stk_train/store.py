@@ -14,11 +14,8 @@ from pyarrow import parquet
 from pydantic import TypeAdapter
 
 from stk_train.errors import UserError
-from stk_train.results import Value
+from stk_train.results import NONE, Value
 from stk_train.runs import RunFolder, replacing, write_text
-
-NONE = -1
-"""The distinct text, or the cluster, of a record that has none."""
 
 
 class ClusterSummary(Value):

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from stk_train.config.loader import check_settings, load_recipe
-from stk_train.config.schema import Recipe, flatten
+from stk_train.config.schema import Recipe
 from stk_train.config.section import AbsolutePath, Section
 from stk_train.config.training import Names, split_names
 from stk_train.errors import UserError
@@ -96,6 +96,6 @@ def _split(key: str, value: str) -> list[str]:
 def _check_local(recipe: Recipe, command: str) -> Recipe:
     if os.environ.get("WORLD_SIZE", "1") != "1":
         raise UserError(f"stk {command} runs in one process. Start it without a launcher.")
-    if flatten(recipe.model_dump()).get("hub.repo"):
+    if recipe.hub.repo:
         raise UserError(f"stk {command} uploads nothing. Set hub.repo=null, and publish the run that you choose.")
     return recipe

@@ -6,9 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stk_train.corpus.records import Table
-from stk_train.results import CorpusCounts, FileCounts
-
-EMPTY = -1
+from stk_train.results import NONE, CorpusCounts, FileCounts
 
 
 def duplicate_key(text: str) -> str:
@@ -16,17 +14,17 @@ def duplicate_key(text: str) -> str:
 
 
 def number_distinct(keys: Sequence[str | bytes]) -> tuple[np.ndarray, list[int]]:
-    """Each key's position among the distinct ones (EMPTY for an empty key), and where each first appears."""
+    """Each key's position among the distinct ones (NONE for an empty key), and where each first appears."""
     first_rows: dict[str | bytes, int] = {}
     for row, key in enumerate(keys):
         if key:
             first_rows.setdefault(key, row)
     positions = {key: position for position, key in enumerate(first_rows)}
-    return np.array([positions.get(key, EMPTY) for key in keys], dtype=int), list(first_rows.values())
+    return np.array([positions.get(key, NONE) for key in keys], dtype=int), list(first_rows.values())
 
 
 def count_records(name: str, distinct_of: np.ndarray) -> CorpusCounts:
-    empty, distinct = int((distinct_of == EMPTY).sum()), int(distinct_of.max()) + 1
+    empty, distinct = int((distinct_of == NONE).sum()), int(distinct_of.max()) + 1
     return CorpusCounts(
         file=name,
         encoding=None,
@@ -43,7 +41,7 @@ def count_files(
     tables: Sequence[Table], columns: Sequence[Sequence[str]], distinct_of: np.ndarray, abstracts: Sequence[str]
 ) -> tuple[FileCounts, ...]:
     """A duplicate counts in the file that repeats it."""
-    empty = distinct_of == EMPTY
+    empty = distinct_of == NONE
     duplicate = ~empty
     duplicate[np.unique(distinct_of, return_index=True)[1]] = False
     title_only = ~empty & np.array([not abstract for abstract in abstracts])

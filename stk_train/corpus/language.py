@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
+from stk_train.han import HAN
+
 Language = Literal["chinese", "english", "multilingual"]
 
 _UNITS: dict[Language, re.Pattern[str]] = {
-    "chinese": re.compile(r"[\u3400-\u9fff]"),
+    "chinese": re.compile(rf"[{HAN}]"),
     "english": re.compile(r"[A-Za-z]+"),
-    "multilingual": re.compile(r"[^\W\d_A-Za-z\u3400-\u9fff]"),
+    "multilingual": re.compile(rf"[^\W\d_A-Za-z{HAN}]"),
 }
 _KANA = re.compile(r"[\u3041-\u3096]")
 # Frequent in German, French, Spanish, Portuguese, Italian and Dutch, and not English words.

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from stk_train.han import HAN
+
 
 class Names(NamedTuple):
     """Each is a comma-separated list, the most telling first."""
@@ -48,7 +50,7 @@ TEXT_FIELDS = ("title", "keywords", "abstract")
 
 # Brackets, CNKI's Chinese half of "Title-题名", "Title - DWPI", and a language before or after the name.
 _QUALIFIER = re.compile(
-    r"\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\]|-[\u4e00-\u9fff].*|-doi$| - .*|^[中英]文| (?:en|zh|cn|english|chinese)$"
+    rf"\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\]|-[{HAN}].*|-doi$| - .*|^[中英]文| (?:en|zh|cn|english|chinese)$"
 )
 
 

@@ -13,7 +13,7 @@ from datasets import Dataset
 from stk_train.columns import find_free_name
 from stk_train.config.schema import DataConfig
 from stk_train.console import say
-from stk_train.corpus.counting import EMPTY, count_files, count_records, duplicate_key, number_distinct
+from stk_train.corpus.counting import count_files, count_records, duplicate_key, number_distinct
 from stk_train.corpus.extract import extract_fields
 from stk_train.corpus.fields import choose_language, list_text_columns, require_column
 from stk_train.corpus.formats.arrow import BATCH_ROWS
@@ -22,7 +22,7 @@ from stk_train.corpus.readable import list_readable
 from stk_train.corpus.reading import Reading, read_input
 from stk_train.corpus.records import Cells, Record, Table, as_columns
 from stk_train.errors import UserError
-from stk_train.results import CorpusCounts
+from stk_train.results import NONE, CorpusCounts
 
 SOURCE_COLUMN = "source_file"
 
@@ -34,7 +34,7 @@ class Corpus:
     prepared: Dataset
     """One row per record: title, abstract, keywords, the joined text, year and id. All are strings, "" if unknown."""
     distinct_of: np.ndarray
-    """For each record, its position among the distinct texts, or EMPTY."""
+    """For each record, its position among the distinct texts, or NONE."""
     texts: list[str]
     """The distinct texts, in order of first appearance."""
     labels: np.ndarray | None
@@ -50,7 +50,7 @@ class Corpus:
         """For some distinct texts, the first label that any of their records has."""
         if self.labels is None:
             return None
-        labelled = np.flatnonzero((self.labels != "") & (self.distinct_of != EMPTY))
+        labelled = np.flatnonzero((self.labels != "") & (self.distinct_of != NONE))
         positions, first = np.unique(self.distinct_of[labelled], return_index=True)
         labels = np.full(self.counts.distinct, "", dtype=object)
         labels[positions] = self.labels[labelled[first]]

@@ -4,6 +4,8 @@ import re
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from stk_train.han import HAN
+
 # scikit-learn's list has these, but in technical text they carry meaning.
 _MEANINGFUL = (
     "amount back bill bottom call co con de detail empty fill find fire front full interest mill mine move name part "
@@ -17,7 +19,7 @@ _CHINESE = (
 )
 _STOP_WORDS = (ENGLISH_STOP_WORDS - set(_MEANINGFUL.split())) | set(_CHINESE.split())
 # A hyphenated term or a name with a dot or digit is one word.
-_WORD = re.compile(r"([\u3400-\u9fff]+)|[^\W\u3400-\u9fff]+(?:[-'’./][^\W\u3400-\u9fff]+)*")
+_WORD = re.compile(rf"([{HAN}]+)|[^\W{HAN}]+(?:[-'’./][^\W{HAN}]+)*")
 
 
 def remove_stop_words(text: str) -> str:

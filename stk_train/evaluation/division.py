@@ -6,13 +6,13 @@ import numpy as np
 from sklearn.metrics import pairwise_distances_argmin
 
 from stk_train.evaluation.clusters import fit_kmeans
-from stk_train.evaluation.layout import UNKNOWN, number_by_size, place_all
+from stk_train.evaluation.layout import number_by_size, place_all
 from stk_train.evaluation.membership import measure_firmness
 from stk_train.evaluation.parallel import run_all
 from stk_train.evaluation.protocol import Protocol
-from stk_train.evaluation.topic_clusters import cluster_topics
+from stk_train.evaluation.topic_clusters import cluster_topics, grow_classes
 from stk_train.evaluation.topics import TopicSpace
-from stk_train.results import Scores
+from stk_train.results import NONE, Scores
 
 _RERUN_TEXTS = 5000
 _RESCORED_RUNS, _RESCORED_TEXTS = 4, 1000
@@ -32,16 +32,20 @@ class Geometry:
     topics: TopicSpace | None
     """Of the linked rows, if the clusters are found there and not on the map."""
     peers: np.ndarray
+    classes: np.ndarray | None
+    """Of the linked rows, if the run trained on labels."""
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         topics = {_TOPICS + name: array for name, array in vars(self.topics).items()} if self.topics else {}
-        return {name: np.asarray(value) for name, value in vars(self).items() if name != "topics"} | topics
+        own = {name: value for name, value in vars(self).items() if name != "topics" and value is not None}
+        return {name: np.asarray(value) for name, value in own.items()} | topics
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Geometry":
         parts = {name.removeprefix(_TOPICS): array for name, array in arrays.items() if name.startswith(_TOPICS)}
         topics = TopicSpace(**parts) if parts else None
-        return cls(arrays["mapped"], arrays["layouts"], int(arrays["shown"]), arrays["linked"], topics, arrays["peers"])
+        plain = {name: arrays[name] for name in ("mapped", "layouts", "linked", "peers")}
+        return cls(**plain, shown=int(arrays["shown"]), topics=topics, classes=arrays.get("classes"))
 
 
 @dataclass(frozen=True)
@@ -57,9 +61,13 @@ class Division:
 
 def divide(vectors: np.ndarray, geometry: Geometry, k: int, protocol: Protocol, weights: np.ndarray) -> Division:
     """`weights` counts each text's records."""
-    maps, clusters = geometry.layouts[::2], np.full(len(vectors), UNKNOWN)
+    maps, clusters = geometry.layouts[::2], np.full(len(vectors), NONE)
     if geometry.topics:
-        rows, found = geometry.linked, cluster_topics(geometry.topics, k, protocol.seed, protocol.threads)
+        rows = geometry.linked
+        if geometry.classes is not None and len(set(geometry.classes) - {NONE}) == geometry.classes.max() + 1 == k:
+            found = grow_classes(geometry.topics, geometry.classes)
+        else:
+            found = cluster_topics(geometry.topics, k, protocol.seed, protocol.threads)
         compared, reruns = _rerun_in_topics(geometry.topics.points, found, protocol)
     else:
         jobs = list(zip(maps, protocol.seeds, strict=True))

@@ -5,8 +5,8 @@ from sklearn.preprocessing import normalize
 
 from stk_train.evaluation.neighbours import find_neighbours
 from stk_train.evaluation.parallel import run_all
+from stk_train.results import NONE
 
-UNKNOWN = -1
 _NEIGHBOURS = 10
 _BLOCK = 8192
 
@@ -24,7 +24,7 @@ def place_all(
         weights, votes = 1 / (distances + 1e-9), mapped_clusters[neighbours]
         support = ((votes[:, :, None] == votes[:, None, :]) * weights[:, None, :]).sum(axis=2)
         winners = votes[np.arange(len(rows)), support.argmax(axis=1)]
-        clusters[rows] = np.where(clusters[rows] == UNKNOWN, winners, clusters[rows])
+        clusters[rows] = np.where(clusters[rows] == NONE, winners, clusters[rows])
         # A mean over neighbours in two clusters would land in the gap between them.
         own = votes == clusters[rows, None]
         weights *= np.where(own.any(axis=1, keepdims=True), own, votes == winners[:, None])

@@ -7,10 +7,11 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.utils.extmath import randomized_svd
 
-_HAN = "\u3400-\u9fff"
+from stk_train.han import HAN
+
 # Chinese has no spaces, so each pair of neighbouring characters stands for a word.
-_TERM = re.compile(rf"(?=([{_HAN}]{{2}}))|([^\W\d_{_HAN}][^\W_{_HAN}]+)")
-_PIECE = re.compile(rf"[{_HAN}]{{1,2}}|\s*[^\s{_HAN}]+")
+_TERM = re.compile(rf"(?=([{HAN}]{{2}}))|([^\W\d_{HAN}][^\W_{HAN}]+)")
+_PIECE = re.compile(rf"[{HAN}]{{1,2}}|\s*[^\s{HAN}]+")
 _MAX_CHARACTERS = 4000
 _DIMENSIONS = 256
 

@@ -3,10 +3,12 @@
 import numpy as np
 from scipy import linalg
 from scipy.special import softmax
+from sklearn.preprocessing import normalize
 
 from stk_train.evaluation.clusters import fit_kmeans
 from stk_train.evaluation.parallel import run_all
 from stk_train.evaluation.topics import TopicSpace, add_ridge, make_walk
+from stk_train.results import NONE
 
 _STARTS = 30
 
@@ -15,6 +17,14 @@ def cluster_topics(space: TopicSpace, k: int, seed: int, threads: int) -> np.nda
     seeds = np.random.SeedSequence([seed, 5]).generate_state(_STARTS).tolist()
     fits = run_all("Clustering", lambda start: fit_kmeans(space.points, k, start, starts=1), seeds, threads)
     return _redraw_borders(space, min(fits, key=lambda fit: fit.inertia_).labels_)
+
+
+def grow_classes(space: TopicSpace, classes: np.ndarray) -> np.ndarray:
+    """A cluster for each class, around its labelled texts. KMeans could split one class and merge two others."""
+    centres = np.stack([space.points[classes == one].mean(axis=0) for one in range(classes.max() + 1)])
+    nearest = (space.points @ normalize(centres).T).argmax(axis=1)
+    is_labelled = classes != NONE
+    return np.where(is_labelled, classes, _redraw_borders(space, np.where(is_labelled, classes, nearest)))
 
 
 def _redraw_borders(space: TopicSpace, clusters: np.ndarray) -> np.ndarray:

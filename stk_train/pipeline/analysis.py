@@ -42,9 +42,11 @@ class Analysis:
             return find_k(topics.points, recipe.cluster.max_k, recipe.seed, self.protocol.threads)
         return self.protocol.find_elbow(scored_vectors)
 
-    def choose_k(self, curve: Elbow | KCurve) -> int:
-        k = self.plan.recipe.cluster.k
-        return curve.k if k == "auto" else k
+    def choose_k(self, curve: Elbow | KCurve | None) -> int:
+        if (k := self.plan.recipe.cluster.k) != "auto":
+            return k
+        assert curve
+        return curve.k
 
     def score_sample(self, vectors: np.ndarray, k: int, topics: TopicSpace | None) -> tuple[Scores, Partition]:
         samples, reference = self.plan.samples, None
@@ -63,7 +65,8 @@ class Analysis:
         scores, mapped = self.protocol.score(vectors[samples.mapped], k, self.plan.find_scoring_labels(samples.mapped))
         shown = next(run for run, layout in enumerate(mapped.layouts[::2]) if layout is mapped.points)
         peers = samples.linked[find_peers(vectors[samples.linked], vectors, threads)[1]]
-        geometry = Geometry(samples.mapped, np.stack(mapped.layouts), shown, samples.linked, topics, peers)
+        classes = self.plan.number_classes(samples.linked)
+        geometry = Geometry(samples.mapped, np.stack(mapped.layouts), shown, samples.linked, topics, peers, classes)
         return Survey(geometry, scores, curve)
 
     @cached_property

@@ -9,12 +9,13 @@ from stk_train.console import say
 from stk_train.corpus.prepare import Corpus, load_corpus
 from stk_train.corpus.vectors import load_embedded_corpus
 from stk_train.errors import UserError
-from stk_train.evaluation.layout import UNKNOWN, place_all
+from stk_train.evaluation.layout import place_all
 from stk_train.evaluation.membership import find_peers, find_reach, measure_firmness
 from stk_train.pipeline.delivery import gather_records
 from stk_train.report.accounting import account_for
 from stk_train.report.findings import read_findings
 from stk_train.report.spreadsheet import tabulate_records
+from stk_train.results import NONE
 from stk_train.store import Places
 
 
@@ -39,7 +40,7 @@ def assign(request: Request) -> pa.Table:
 
 def _place(vectors: np.ndarray, known: np.ndarray, own: Places, threads: int) -> tuple[Places, np.ndarray]:
     """By the rule that places the run's own texts where the map has no room for them."""
-    clusters, size = np.concatenate([own.clusters, np.full(len(vectors), UNKNOWN)]), len(known)
+    clusters, size = np.concatenate([own.clusters, np.full(len(vectors), NONE)]), len(known)
     points, clusters = place_all(np.concatenate([known, vectors]), clusters, np.arange(size), own.points, threads)
     distances, peers, is_known = find_peers(known, vectors, threads)
     firmness = measure_firmness(clusters[size:], own.clusters[peers], np.bincount(own.clusters))

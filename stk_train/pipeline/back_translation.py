@@ -13,9 +13,9 @@ from accelerate.utils import gather_object
 
 from stk_train.config.training import TranslateConfig
 from stk_train.console import progress, say
-from stk_train.corpus.language import detect_language
 from stk_train.encoder.names import digest_model
 from stk_train.errors import UserError
+from stk_train.han import HAN
 from stk_train.hardware import Hardware
 from stk_train.training.translator import Translator, check_translator
 
@@ -23,13 +23,13 @@ _CODES = {"english": "en", "chinese": "zh"}
 _LANGUAGES = {"en": ("de", "fr", "es")}
 _THROUGH_ENGLISH = ("en", "en+de", "en+fr")
 _SENTENCE_END = re.compile(r"(?<=[。！？；])|(?<=[.!?])\s+(?=[A-Z])")
-_WORD = re.compile(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff]+")
+_WORD = re.compile(rf"[{HAN}]|[^\s{HAN}]+")
 _LOCK_WAIT_SECONDS = 600
 
 
-def plan_routes(config: TranslateConfig, texts: Sequence[str]) -> list[list[str]]:
+def plan_routes(config: TranslateConfig, language: str) -> list[list[str]]:
     """The languages that each paraphrase passes through, from the source back to it. Checks that the models exist."""
-    source = _CODES.get(detect_language(texts)) if config.source == "auto" else config.source
+    source = _CODES.get(language) if config.source == "auto" else config.source
     if not source:
         raise UserError("The corpus is not plainly English or Chinese. Name its language, such as translate.source=de.")
     ways = [[source, *way.split("+")] for way in config.languages or _LANGUAGES.get(source, _THROUGH_ENGLISH)]

@@ -17,7 +17,7 @@ from stk_train.pipeline.outputs import claim_output
 from stk_train.pipeline.plan import Plan, change, locate_run, make_plan
 from stk_train.report.figures import draw_curve
 from stk_train.report.map_grid import Panel, draw_grid
-from stk_train.report.tables import Row, format_markdown, write_csv
+from stk_train.report.tables import Row, format_markdown, write_rows
 from stk_train.results import Spread
 from stk_train.runs import Identity, RunFolder, default_folder
 
@@ -69,7 +69,7 @@ def _compare_models(plan: Plan, config: CompareConfig, contenders: list[Contende
         scores = [one for reduction in dict.fromkeys(config.reductions) for one in pipelines.score(vectors, reduction)]
         table += [{"#": number, "model": contender.title, **_tabulate(one)} for one in scores]
         panels.append([_make_panel(f"model {number}", one) for one in scores])
-    write_csv(out / "compare.csv", table)
+    write_rows(out / "compare.csv", table)
     draw_grid(out / "maps.png", panels)
     draw_curve(out / "elbow.png", elbow, k)
     say(f"\n{len(rows):,} texts, k = {k}; mean ± standard deviation over {recipe.cluster.runs} runs.\n")
@@ -87,7 +87,7 @@ def _rank(contenders: list[Contender], pooled: list[Spread], out: Path) -> None:
         {"rank": rank, "#": index + 1, "model": contenders[index].title, "pooled_silhouette": pooled[index]}
         for rank, index in enumerate(order, 1)
     ]
-    write_csv(out / "ranking.csv", ranking)
+    write_rows(out / "ranking.csv", ranking)
     say("\nRanked without labels: each model's KMeans clusters, judged by the mean of all the models' distances.\n")
     say(format_markdown(ranking))
 

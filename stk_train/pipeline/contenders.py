@@ -7,7 +7,6 @@ import numpy as np
 
 from stk_train.config.loader import load_recipe
 from stk_train.console import say
-from stk_train.corpus.language import detect_language
 from stk_train.encoder.coverage import measure_coverage
 from stk_train.encoder.embed import embed
 from stk_train.encoder.forward import Encoder
@@ -31,8 +30,7 @@ class Contender:
 
 
 def list_contenders(plan: Plan, run: Path | None, result: Result | None, names: tuple[str, ...]) -> list[Contender]:
-    language = detect_language(plan.corpus.texts)
-    listed = [Contender(name, resolve_name(name, language)) for name in dict.fromkeys(names)]
+    listed = [Contender(name, resolve_name(name, plan.language)) for name in dict.fromkeys(names)]
     if not (run and result):
         return listed or [Contender("untuned", plan.recipe.model.name)]
     stored = run / "embeddings.npy" if _agrees(run, plan, "model.pooling", "model.max_length") else None

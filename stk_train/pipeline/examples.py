@@ -14,7 +14,6 @@ from stk_train.pipeline.back_translation import back_translate, plan_routes
 from stk_train.pipeline.given import read_pairs, read_paraphrases
 from stk_train.pipeline.methods import Supplies
 from stk_train.pipeline.plan import Plan
-from stk_train.training.pairs import UNLABELLED
 from stk_train.training.schedule import Schedule
 
 
@@ -32,7 +31,7 @@ class Examples:
         self.schedule = Schedule(self.config, size, plan.recipe.seed)
         self.routes: list[list[str]] = []
         if self.config.needs_paraphrases and not self.config.paraphrases:
-            self.routes = plan_routes(plan.recipe.translate, plan.corpus.texts)
+            self.routes = plan_routes(plan.recipe.translate, plan.language)
         has_two = len(self.routes or self.config.paraphrases) > 1
         if self.config.augment == "paraphrase" and self.config.pairs == "same" and not has_two:
             raise UserError("A pair of paraphrases needs two columns or languages. With one, set train.augment=both.")
@@ -60,7 +59,7 @@ class Examples:
         rows = np.setdiff1d(samples.linked if config.needs_topics else np.arange(samples.size), samples.held_back)
         if config.pairs == "classmates":
             rows = rows if config.uda_weight else plan.known
-            self.supplies.classes = self._number_classes(rows)
+            self.supplies.classes = plan.number_classes(rows)
         if config.stop_words == "remove":
             texts = self._tokenize([plan.corpus.texts[row] for row in rows])
         else:
@@ -85,12 +84,6 @@ class Examples:
         hard = np.count_nonzero(table[:, -1] != table[:, 1])
         say(f"Distinct pairs: {len(table):,}, of which {hard:,} have a hard negative.")
         return len(table)
-
-    def _number_classes(self, rows: np.ndarray) -> np.ndarray:
-        labels, classes = self.plan.corpus.label_texts(self.plan.known), np.full(len(rows), UNLABELLED)
-        assert labels is not None
-        classes[rows.searchsorted(self.plan.known)] = np.unique(labels, return_inverse=True)[1]
-        return classes
 
     def _tokenize(self, texts: list[str]) -> list[np.ndarray]:
         return self.tokenizer(list(map(remove_stop_words, texts)) if self.config.stop_words == "remove" else texts)

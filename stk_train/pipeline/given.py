@@ -7,8 +7,9 @@ from stk_train.corpus.cleaning import clean, has_text
 from stk_train.corpus.equations import remove_equations
 from stk_train.corpus.fields import require_column
 from stk_train.corpus.names import TEXT_FIELDS, fold
-from stk_train.corpus.prepare import EMPTY, Corpus
+from stk_train.corpus.prepare import Corpus
 from stk_train.errors import UserError
+from stk_train.results import NONE
 
 
 def check_columns(recipe: Recipe, corpus: Corpus) -> None:
@@ -43,7 +44,7 @@ def read_paraphrases(recipe: Recipe, corpus: Corpus, rows: np.ndarray) -> list[l
     for name in recipe.train.paraphrases:
         first: dict[int, str] = {}
         for row, cell in zip(corpus.distinct_of.tolist(), _read_column(corpus, name), strict=True):
-            if cell and row != EMPTY:
+            if cell and row != NONE:
                 first.setdefault(row, cell)
         found.append([first.get(row, "") for row in rows.tolist()])
     return found

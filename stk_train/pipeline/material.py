@@ -4,7 +4,6 @@ import numpy as np
 import torch
 
 from stk_train.console import say
-from stk_train.corpus.language import detect_language
 from stk_train.encoder.coverage import measure_coverage
 from stk_train.encoder.embed import embed, tabulate_states
 from stk_train.encoder.forward import Encoder
@@ -114,7 +113,7 @@ class Material:
     def _check_readable(self) -> None:
         model, share = self.plan.recipe.model, self.coverage.unknown_share
         if share > model.max_unknown_share:
-            fitting = suggest_model(detect_language(self.plan.corpus.texts), self.plan.recipe.needs_topics)
+            fitting = suggest_model(self.plan.language, self.plan.recipe.needs_topics)
             remedy = f"Use model.name={fitting}"
             if fitting == model.name:
                 remedy = "Check data.encoding, or choose another model.name"

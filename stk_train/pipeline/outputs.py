@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from stk_train.errors import UserError
-from stk_train.runs import Identity, write_text
+from stk_train.runs import Identity, locking, write_text
 
-_LOCK, _CLAIM = ".lock", ".stk-settings.json"
+_CLAIM = ".stk-settings.json"
 
 
 @contextmanager
@@ -20,11 +18,6 @@ def claim_output(folder: Path, identity: Identity) -> Iterator[None]:
     is_ours = claim.is_file() and claim.read_bytes() == text.encode()
     if not is_ours and any(not path.name.startswith(".") for path in folder.glob("*")):
         raise UserError(f"{folder} holds other files or results. Nothing was changed. Set out to a new folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / _LOCK).acquire(blocking=False)
-    except Timeout:
-        raise UserError(f"Another process is working in {folder}. Wait for it, or set out.") from None
-    with lock:
+    with locking(folder, "out"):
         write_text(claim, text)
         yield

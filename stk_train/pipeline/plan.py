@@ -18,6 +18,7 @@ from stk_train.pipeline.given import check_columns
 from stk_train.pipeline.labels import choose_known, hide_labels
 from stk_train.pipeline.sampling import Samples
 from stk_train.report.accounting import account_for
+from stk_train.results import NONE
 from stk_train.runs import Identity, RunFolder, default_folder
 
 MIN_TEXTS = 10
@@ -30,6 +31,7 @@ class Plan:
     corpus: Corpus
     vectors: np.ndarray | None
     """The distinct vectors, when they are given in place of a model."""
+    language: str
     identity: Identity
     folder: RunFolder
     samples: Samples
@@ -43,6 +45,14 @@ class Plan:
     def find_scoring_labels(self, rows: np.ndarray) -> np.ndarray | None:
         """For some distinct texts, the labels that a result is scored against: none that it was trained on."""
         return hide_labels(self.corpus, rows, self.known)
+
+    def number_classes(self, rows: np.ndarray) -> np.ndarray | None:
+        """For some distinct texts, the class where its label is trained on, and NONE elsewhere."""
+        if not len(self.known) or (labels := self.corpus.label_texts(self.known)) is None:
+            return None
+        classes = np.full(self.samples.size, NONE)
+        classes[self.known] = np.unique(labels, return_inverse=True)[1]
+        return classes[rows]
 
 
 def make_plan(recipe: Recipe) -> Plan:
@@ -65,11 +75,13 @@ def make_plan(recipe: Recipe) -> Plan:
     if recipe.train.max_steps != 0:
         check_columns(recipe, corpus)
 
+    language = detect_language(corpus.texts) if vectors is None else "unknown"
     if vectors is None:
-        recipe = change(recipe, "model", name=resolve_name(recipe.model.name, detect_language(corpus.texts)))
+        recipe = change(recipe, "model", name=resolve_name(recipe.model.name, language))
     identity = recipe.defining_settings() | {"model.name": digest_model(recipe.model.name), "corpus": corpus.digest}
     root = recipe.run.dir or default_folder(recipe.name, corpus.counts.file, identity)
-    return Plan(recipe, corpus, vectors, identity, RunFolder(root), Samples(recipe, corpus.counts.distinct), known)
+    samples = Samples(recipe, corpus.counts.distinct)
+    return Plan(recipe, corpus, vectors, language, identity, RunFolder(root), samples, known)
 
 
 def locate_run(recipe: Recipe) -> Path:

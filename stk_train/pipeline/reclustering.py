@@ -39,11 +39,8 @@ def recluster(request: Request) -> Path:
     if result:
         say("These clusters are already made, so there is nothing to do.")
     else:
-        lock, _ = folder.claim(identity, run.store.folder.read_language())
-        try:
+        with folder.claim(identity, run.store.folder.read_language()):
             result = _cluster_into(folder, run, geometry, k, request.settings.hardware.count_threads())
-        finally:
-            lock.release()
     say(summarise(result, str(folder.root)))
     return folder.root
 

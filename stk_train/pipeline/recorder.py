@@ -97,17 +97,15 @@ class Recorder:
 
 
 @contextmanager
-def open_recorder(plan: Plan, history: History) -> Iterator[Recorder]:
-    lock, run_id = plan.folder.claim(plan.identity)
+def open_recorder(plan: Plan, run_id: str, history: History) -> Iterator[Recorder]:
     write_text(plan.folder / "recipe.yaml", dump_recipe(plan.recipe))
     tracker = Tracker(plan.folder, plan.recipe, run_id, history.metrics_bytes)
     try:
         yield Recorder(plan, Analysis(plan), tracker)
     finally:
         tracker.close(failed=not (plan.folder / "result.json").is_file())
-        lock.release()
 
 
 def run_vectors(plan: Plan, vectors: np.ndarray) -> Result:
-    with open_recorder(plan, History()) as recorder:
+    with plan.folder.claim(plan.identity, plan.language) as run_id, open_recorder(plan, run_id, History()) as recorder:
         return recorder.finish(vectors, History(), coverage=None)

@@ -11,7 +11,7 @@ from stk_train.errors import UserError
 from stk_train.pipeline import commands
 from stk_train.pipeline.outputs import claim_output
 from stk_train.pipeline.plan import change, locate_run
-from stk_train.report.tables import Row, format_markdown, write_csv
+from stk_train.report.tables import Row, format_markdown, write_rows
 from stk_train.results import Result, Scores
 from stk_train.runs import default_folder
 from stk_train.tracking import check_wandb
@@ -44,7 +44,7 @@ def sweep(settings: Sweep) -> None:
             {"rank": rank, **chosen, **_tabulate(result, first.select.by), "folder": name}
             for rank, (chosen, result, name) in enumerate(finished, 1)
         ]
-        write_csv(out / "sweep.csv", [*table, *failed])
+        write_rows(out / "sweep.csv", [*table, *failed])
     if finished:
         say(f"\n{format_markdown(table)}\n")
         if changed := [key for key in trials[0][0] if key.startswith(_YARDSTICK)]:

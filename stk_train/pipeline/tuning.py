@@ -12,7 +12,6 @@ import numpy as np
 import torch
 
 from stk_train.console import progress, say
-from stk_train.corpus.language import detect_language
 from stk_train.errors import UserError
 from stk_train.evaluation.selection import choose_best, choose_winner, expect_extent, find_failure
 from stk_train.evaluation.topics import TopicSpace
@@ -68,11 +67,13 @@ class ModelRun:
 
     def open_folder(self, stack: ExitStack) -> None:
         # Until the folder is locked, another run may be changing the state.
-        self.hardware.on_main(partial(self._claim, stack))
+        run_id = self.hardware.on_main(
+            lambda: stack.enter_context(self.folder.claim(self.plan.identity, self.plan.language))
+        )
         self.history, self.trainer_state = self.saved.read()
         if self.history.checkpoints:
             say(f"Resuming after step {self.history.step}.")
-        self.hardware.on_main(partial(self._open_recorder, stack))
+        self.hardware.on_main(partial(self._open_recorder, stack, run_id))
 
     def export_and_embed(self) -> np.ndarray:
         vectors = self.material.embed(np.arange(self.plan.samples.size))
@@ -93,29 +94,25 @@ class ModelRun:
         self.hardware.on_main(partial(self._export_winners, winner))
         return self._embed_corpus(winner)
 
-    def _claim(self, stack: ExitStack) -> None:
-        lock, _ = self.folder.claim(self.plan.identity, detect_language(self.plan.corpus.texts))
-        stack.callback(lock.release)
-
-    def _open_recorder(self, stack: ExitStack) -> None:
-        self.recorder = stack.enter_context(open_recorder(self.plan, self.history))
+    def _open_recorder(self, stack: ExitStack, run_id: str) -> None:
+        self.recorder = stack.enter_context(open_recorder(self.plan, run_id, self.history))
         say(f"Run folder: {self.folder.root}")
 
     def _start(self) -> None:
         """All that comes from the untuned model. A resumed run works the topic space out again."""
-        samples, fresh, scored = self.plan.samples, not self.history.checkpoints, None
+        samples, fresh = self.plan.samples, not self.history.checkpoints
         shuffled = self.material.embed_shuffled() if fresh else None
         self.material.freeze()
+        scored = None
         if self.plan.recipe.needs_topics:
-            self.untuned = linked = self.material.embed(samples.linked)
+            self.untuned = linked = _check_untuned(self.material.embed(samples.linked))
             scored = linked[samples.linked.searchsorted(samples.scored)]
-            _check_untuned(scored)
             self.topics = self.hardware.on_main(lambda: self.recorder.analysis.build_topics(linked))
         self.trainer = self.material.make_trainer(self.topics.points if self.topics else None)
         self.trainer.load_state_dict(self.trainer_state)
         self.trainer_state = {}
         if fresh:
-            scored = self.material.embed(samples.scored) if scored is None else scored
+            scored = _check_untuned(self.material.embed(samples.scored)) if scored is None else scored
             self.history = self.hardware.on_main(partial(self._record_untuned, scored, shuffled))
 
     def _train(self) -> None:
@@ -146,9 +143,10 @@ class ModelRun:
         return self._save(history) if due and done.step not in self.trainer.schedule.scored_steps else history
 
     def _record_untuned(self, vectors: np.ndarray, shuffled: np.ndarray | None) -> History:
-        _check_untuned(vectors)
-        analysis = self.recorder.analysis
-        curve = analysis.find_curve(vectors, self.topics)
+        analysis, cluster = self.recorder.analysis, self.plan.recipe.cluster
+        # The winner's topic space gets its own curve, so the untuned one serves only to choose k.
+        is_needed = cluster.k == "auto" or cluster.space == "map"
+        curve = analysis.find_curve(vectors, self.topics) if is_needed else None
         margin = None if shuffled is None else analysis.protocol.measure_margin(shuffled, analysis.choose_k(curve))
         target = self.topics.points if self.topics and self.plan.recipe.train.needs_topics else None
         self.history = History(curve=curve, shuffled_margin=margin, untuned=expect_extent(vectors, target))
@@ -158,7 +156,6 @@ class ModelRun:
         history = self.history
         if failure := find_failure(vectors, history.untuned):
             return self._save(history, self._fail(step, failure))
-        assert history.curve
         k = self.recorder.analysis.choose_k(history.curve)
         checkpoint = self.recorder.score_checkpoint(step, vectors, k, self.topics)
         if step in find_leaders((*history.checkpoints, checkpoint)):
@@ -188,16 +185,20 @@ class ModelRun:
 
     def _embed_corpus(self, winner: int) -> np.ndarray:
         """With the exported model, so that the vectors are the ones its users will get."""
-        samples, scored = self.plan.samples, self.saved.read_sample(winner)
-        vectors = np.empty((samples.size, scored.shape[1]), dtype=np.float32)
-        vectors[samples.scored] = scored
-        if len(others := np.setdiff1d(np.arange(samples.size), samples.scored)):
+        samples = self.plan.samples
+        rows, embedded = samples.scored, self.saved.read_sample(winner)
+        if winner == 0 and self.untuned is not None:
+            rows, embedded = samples.linked, self.untuned
+        vectors = np.empty((samples.size, embedded.shape[1]), dtype=np.float32)
+        vectors[rows] = embedded
+        if len(others := np.setdiff1d(np.arange(samples.size), rows)):
             vectors[others] = self.material.embed_with(str(self.folder / "best"), others)
         # The main process must not delete the candidates while another is still reading them.
         self.hardware.accelerator.wait_for_everyone()
         return vectors
 
 
-def _check_untuned(vectors: np.ndarray) -> None:
+def _check_untuned(vectors: np.ndarray) -> np.ndarray:
     if failure := find_failure(vectors, untuned=None):
         raise UserError(f"This model cannot tell the texts apart: {failure}. Check model.name and model.max_length.")
+    return vectors

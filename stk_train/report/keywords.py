@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import log
 
-from stk_train.report.terms import HAN, Term, find_terms, fold_word, is_generic, join_words, split_runs
+from stk_train.report.terms import HAN_CHARACTER, Term, find_terms, fold_word, is_generic, join_words, split_runs
 
 _KEYWORDS, _NAME_TERMS = 10, 3
 _CANDIDATES = 300
@@ -61,7 +61,7 @@ def name_cluster(keywords: Sequence[str], number: int) -> str:
     for keyword in keywords:
         if not any(_split_parts(keyword) & _split_parts(other) for other in chosen):
             chosen.append(keyword)
-    separator = "、" if any(map(HAN.search, chosen[:_NAME_TERMS])) else ", "
+    separator = "、" if any(map(HAN_CHARACTER.search, chosen[:_NAME_TERMS])) else ", "
     return separator.join(chosen[:_NAME_TERMS]) or f"Cluster {number}"
 
 
@@ -110,7 +110,7 @@ def _choose_varied(ranked: list[Term], found: Counter[Term]) -> list[Term]:
 
 
 def _contains(outer: Term, inner: Term) -> bool:
-    return join_words(inner) in join_words(outer) if HAN.match(inner[0]) else set(inner) <= set(outer)
+    return join_words(inner) in join_words(outer) if HAN_CHARACTER.match(inner[0]) else set(inner) <= set(outer)
 
 
 def _spell(term: Term, spellings: dict[Term, Counter[Term]]) -> str:
@@ -124,6 +124,6 @@ def _spell(term: Term, spellings: dict[Term, Counter[Term]]) -> str:
 
 
 def _split_parts(keyword: str) -> set[str]:
-    if HAN.search(keyword):
+    if HAN_CHARACTER.search(keyword):
         return {keyword[start : start + 2] for start in range(len(keyword) - 1)}
     return {fold_word(word)[:6] for word in keyword.split()}

@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from stk_train.columns import find_free_name
+from stk_train.results import NONE
 from stk_train.runs import replacing
-from stk_train.store import NONE, ClusterSummary, Places, Records
+from stk_train.store import ClusterSummary, Places, Records
 
 FITS_NONE = "(fits no cluster)"
 # A plain number and a lone dash cannot be formulas, so they stay as typed.
@@ -52,9 +53,9 @@ def write_csv(path: Path, table: pa.Table) -> None:
     # The byte-order mark is how Excel recognises UTF-8.
     with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(map(keep_as_text, table.column_names))
-        writer.writerows(map(keep_as_text, row) for row in iterate_rows(table))
+        writer.writerow(map(_keep_as_text, table.column_names))
+        writer.writerows(map(_keep_as_text, row) for row in iterate_rows(table))
 
 
-def keep_as_text(cell: Any) -> Any:
+def _keep_as_text(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

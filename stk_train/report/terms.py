@@ -8,10 +8,12 @@ from importlib.resources import files
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from stk_train.han import HAN
+
 Term = tuple[str, ...]
 
-HAN = re.compile(r"[\u3400-\u9fff]")
-_PIECE = re.compile(r"([\u3400-\u9fff]+)|([^\W_\u3400-\u9fff]+(?:[-'’][^\W_\u3400-\u9fff]+)*)|\S")
+HAN_CHARACTER = re.compile(rf"[{HAN}]")
+_PIECE = re.compile(rf"([{HAN}]+)|([^\W_{HAN}]+(?:[-'’][^\W_{HAN}]+)*)|\S")
 _HAS_LETTERS = re.compile(r"(?!\d+[a-z]{0,3}\Z|[a-z]\d{0,2}\Z|[ivx]{1,4}\Z)(?=.*[^\W\d]).{2,30}\Z")
 _PLURAL = re.compile(r"(?:(?<=ss|ch|sh|.x)|(?<=gas))es$|(?<=..[^siu])s$")
 # jieba's tags for particles, prepositions, conjunctions, pronouns, adverbs, numbers, measures and positions.
@@ -49,7 +51,7 @@ def find_terms(run: list[str]) -> Iterator[tuple[int, int]]:
     for start, first in enumerate(run):
         if is_generic(first):
             continue
-        is_han, length = bool(HAN.match(first)), 0
+        is_han, length = bool(HAN_CHARACTER.match(first)), 0
         for end, word in enumerate(run[start : start + (_MAX_HAN_WORDS if is_han else _MAX_WORDS)], start + 1):
             length += len(word)
             if is_han and length > _MAX_HAN:
@@ -71,7 +73,7 @@ def fold_word(word: str) -> str:
 
 
 def join_words(words: Term) -> str:
-    return ("" if any(map(HAN.match, words)) else " ").join(words)
+    return ("" if any(map(HAN_CHARACTER.match, words)) else " ").join(words)
 
 
 def _find_words(text: str) -> Iterator[str]:

@@ -6,7 +6,6 @@ import numpy as np
 
 from stk_train.training.method import Batch
 
-UNLABELLED = -1
 _HOPS = 2
 
 

@@ -5,8 +5,9 @@ import pytest
 
 from stk_train.config.schema import DataConfig
 from stk_train.corpus.language import detect_language
-from stk_train.corpus.prepare import EMPTY, load_corpus
+from stk_train.corpus.prepare import load_corpus
 from stk_train.errors import UserError
+from stk_train.results import NONE
 from tests.support.texts import write_jsonl
 
 RECORDS = [
@@ -25,7 +26,7 @@ def path(tmp_path):
 def test_records_are_joined_cleaned_and_counted(path):
     corpus = load_corpus(DataConfig(path=path, label="Class"))
     assert corpus.texts == ["Reformer steam It runs over Ni.", "Cell"]
-    assert corpus.distinct_of.tolist() == [0, EMPTY, 0, 1]
+    assert corpus.distinct_of.tolist() == [0, NONE, 0, 1]
     counts = corpus.counts
     assert (counts.records, counts.empty, counts.duplicates, counts.distinct, counts.equations) == (4, 1, 1, 2, 1)
     assert corpus.label_texts(np.arange(2)).tolist() == ["b", "a"]

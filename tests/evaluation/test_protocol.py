@@ -16,11 +16,12 @@ from stk_train.config.schema import ClusterConfig
 from stk_train.evaluation.affinities import compute_affinities
 from stk_train.evaluation.clusters import score_agreement
 from stk_train.evaluation.forces import attract, repel
-from stk_train.evaluation.layout import UNKNOWN, number_by_size, place_all
+from stk_train.evaluation.layout import number_by_size, place_all
 from stk_train.evaluation.noise import MatchedNoise
 from stk_train.evaluation.protocol import Protocol, partition
 from stk_train.evaluation.selection import has_structure
 from stk_train.evaluation.tsne import run_tsne
+from stk_train.results import NONE
 
 PROTOCOL = Protocol(ClusterConfig(runs=3), seed=0, threads=1)
 
@@ -142,7 +143,7 @@ def test_rows_beyond_the_map_join_their_own_group():
     rows = np.sort(np.random.default_rng(0).permutation(600)[:200])
     mapped = partition(PCA(2).fit_transform(vectors[rows]), 5, seed=0)
     assert metrics.adjusted_rand_score(labels[rows], mapped.clusters) == 1
-    given = np.full(600, UNKNOWN)
+    given = np.full(600, NONE)
     given[rows] = mapped.clusters
     points, clusters = place_all(vectors, given, rows, mapped.points, threads=2)
     assert metrics.adjusted_rand_score(labels, clusters) == 1

@@ -9,9 +9,10 @@ from stk_train.config.schema import TopicsConfig
 from stk_train.evaluation.clusters import fit_kmeans
 from stk_train.evaluation.lexical import compute_lexical_vectors, shuffle_words
 from stk_train.evaluation.protocol import Reference
-from stk_train.evaluation.topic_clusters import cluster_topics
+from stk_train.evaluation.topic_clusters import cluster_topics, grow_classes
 from stk_train.evaluation.topic_count import find_k
 from stk_train.evaluation.topics import build_topic_space
+from stk_train.results import NONE
 from tests.support.texts import make_texts
 
 
@@ -41,6 +42,16 @@ def test_the_number_of_planted_groups_is_found(groups):
     curve = find_k(points, max_k=100, seed=0, threads=1)
     assert curve.k == pytest.approx(groups, rel=0.1)
     assert curve.k not in curve.runners_up
+
+
+def test_a_few_labels_decide_which_groups_belong_together():
+    vectors, groups = plant(6, 300, noise=1)
+    space, labels = build_topic_space(vectors, None, TopicsConfig(), threads=1), np.array([0, 0, 0, 1, 2, 2])[groups]
+    known = np.where(np.arange(300) < 18, labels, NONE)
+    assert normalized_mutual_info_score(labels, cluster_topics(space, 3, seed=0, threads=1)) < 0.9
+    assert (grow_classes(space, known) == labels).all()
+    known[0] = 1
+    assert grow_classes(space, known)[0] == 1
 
 
 def test_every_cluster_that_was_asked_for_has_texts():

@@ -29,14 +29,14 @@ def test_each_needed_sentence_goes_there_and_back(models, hardware, tmp_path):
 
     config = TranslateConfig(model=models, languages="de", cache=tmp_path)
     texts = ["coal slag tar. Then light lamp dye. And this is past the cut.", "anode stack"]
-    (found,) = back_translate(config, plan_routes(config, texts), texts, 5, hardware)
+    (found,) = back_translate(config, plan_routes(config, "english"), texts, 5, hardware)
     back = [translate("de-en", translate("en-de", one)) for one in ("coal slag tar.", "Then light lamp dye.", texts[1])]
     assert found == [f"{back[0]} {back[1]}", back[2]]
     assert len(set(back)) > 1
 
 
 def test_chinese_goes_through_english(models):
-    routes = plan_routes(TranslateConfig(model=models), ["一种制氢装置"])
+    routes = plan_routes(TranslateConfig(model=models), "chinese")
     assert ["-".join(route) for route in routes] == ["zh-en-zh", "zh-en-de-en-zh", "zh-en-fr-en-zh"]
     assert Translator(models.format(source="en", target="zh"), "en", "zh", CPU).prefix == ">>cmn_Hans<< "
 

@@ -13,7 +13,8 @@ from transformers import AutoModel
 from stk_train.config.training import TrainConfig
 from stk_train.corpus.stop_words import remove_stop_words
 from stk_train.pipeline.methods import Supplies, make_method
-from stk_train.training.pairs import UNLABELLED, pair_with_classmates
+from stk_train.results import NONE
+from stk_train.training.pairs import pair_with_classmates
 from tests.training.test_loop import make_trainer
 
 MASK = 0
@@ -32,7 +33,7 @@ def show(seed=0, **settings):
 @given(sizes=st.lists(st.integers(1, 9), min_size=2, max_size=6), extra=st.integers(0, 12), seed=st.integers(0, 9))
 def test_classmates_cover_the_classes_evenly(sizes, extra, seed):
     generator = np.random.default_rng(seed)
-    classes = generator.permutation(np.r_[np.arange(len(sizes)).repeat(sizes), [UNLABELLED] * 5])
+    classes = generator.permutation(np.r_[np.arange(len(sizes)).repeat(sizes), [NONE] * 5])
     rows = pair_with_classmates(classes)(np.arange(len(sizes) + extra), generator)
     assert (classes[rows[0]] == classes[rows[1]]).all()
     counts = np.bincount(classes[rows[0]], minlength=len(sizes))

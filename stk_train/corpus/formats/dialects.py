@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from stk_train.han import HAN
+
 
 @dataclass(frozen=True)
 class Dialect:
@@ -38,7 +40,7 @@ DIALECTS = (
     Dialect("NoteExpress", r"\{([^{}]{1,40})\}[:：]", opens=("reference type",), spelled_out=True),
     Dialect(
         "E-Study",
-        r"((?i:DataType|DOI|ISSN|ISBN|URL)|[A-Za-z]+-(?:[\u4e00-\u9fff][^\s:：]{0,11}|[A-Z]{2,4}))[:：]",
+        rf"((?i:DataType|DOI|ISSN|ISBN|URL)|[A-Za-z]+-(?:[{HAN}][^\s:：]{{0,11}}|[A-Z]{{2,4}}))[:：]",
         opens=("datatype", "srcdatabase", "title"),
         spelled_out=True,
     ),

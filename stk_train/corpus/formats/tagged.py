@@ -11,12 +11,13 @@ from stk_train.corpus.language import classify
 from stk_train.corpus.names import TAGS, fold_name
 from stk_train.corpus.records import Record
 from stk_train.errors import UserError
+from stk_train.han import HAN
 
 _TEXT_TAGS = {*TAGS["title"], *TAGS["abstract"], "title", "abstract", "summary"}
 # In lines. A paper can have thousands of authors above its title.
 _LONGEST_RECORD = 20_000
 _ANY_TAG = re.compile(
-    r"(?:TI|T1|AB|AU|A1|PY|ER|RT|PT|PMID)\b|%[0ATX] |\{[\w ]+\}:|[A-Za-z]+-[\u4e00-\u9fff]+:|(?:title|author|year)\s*="
+    rf"(?:TI|T1|AB|AU|A1|PY|ER|RT|PT|PMID)\b|%[0ATX] |\{{[\w ]+\}}:|[A-Za-z]+-[{HAN}]+:|(?:title|author|year)\s*="
     r"|【(?:来源)?(?:篇名|题名|作者|摘要|关\s*键\s*词)】"
 )
 
