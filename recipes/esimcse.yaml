@@ -19,6 +19,8 @@ train:
   epochs: 1
 
 cluster:
+  space: topics
+  max_k: 100
   runs: 5
   map_size: 5000
 

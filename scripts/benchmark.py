@@ -7,7 +7,7 @@ python scripts/benchmark.py protocol embeddings.npy [--size 4500]        (needs 
 --peers chooses among sentence-transformers' forms:
   stock     fp32, as its SimCSE example and `encode` come
   tuned     fused AdamW, and bf16 where that is fast
-  compiled  tuned, under torch.compile
+  compiled  tuned, under torch.compile (train only)
   trainer   tuned, in SentenceTransformerTrainer (train only)
 """
 

@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 from sklearn.cluster import HDBSCAN
-from sklearn.metrics import silhouette_score
 from sklearn.preprocessing import normalize
 
 from stk_train.config.experiments import Reduction
@@ -17,6 +16,7 @@ from stk_train.evaluation.neighbours import find_neighbours
 from stk_train.evaluation.noise import MatchedNoise
 from stk_train.evaluation.parallel import run_all
 from stk_train.evaluation.protocol import Partition, Protocol, Reference, partition
+from stk_train.evaluation.silhouette import compute_silhouette
 from stk_train.evaluation.tsne import run_tsne
 from stk_train.results import Spread
 
@@ -43,12 +43,14 @@ class Pipelines:
         """Both clusterers get the same maps. The seeds and the noise are those of a run's own scores."""
         unit = normalize(vectors)
         noise, reduce_real = MatchedNoise(unit), self._prepare(unit, reduction)
+        # With no reduction, HDBSCAN has nothing random in it.
+        dense = self._find_dense(unit) if reduction == "none" else None
 
         def run(seed: int) -> list[tuple[Partition, float]]:
             real, fake = reduce_real(seed), self._prepare(normalize(noise.draw(seed)), reduction)(seed)
             return [
                 (partition(real, self.k, seed), partition(fake, self.k, seed).silhouette),
-                (self._find_dense(real), self._find_dense(fake).silhouette),
+                (dense or self._find_dense(real), self._find_dense(fake).silhouette),
             ]
 
         # UMAP's compiled code may not be entered by two threads, and HDBSCAN on embeddings holds every distance.
@@ -79,7 +81,7 @@ class Pipelines:
         # A tree is no help in hundreds of dimensions.
         algorithm = "auto" if points.shape[1] == 2 else "brute"
         clusters = HDBSCAN(min(self.min_cluster_size, len(points)), algorithm=algorithm, copy=True).fit_predict(points)
-        return Partition(points, clusters, float(silhouette_score(points, clusters)) if np.ptp(clusters) else 0.0)
+        return Partition(points, clusters, compute_silhouette(points, clusters))
 
     def _summarise(
         self, reduction: Reduction, clusterer: str, runs: Sequence[tuple[Partition, float]]
