@@ -51,7 +51,9 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def train_main() -> None:
-    main(["train", *sys.argv[1:]])
+    """For train.py and `python -m stk_train`, where the command may be left out."""
+    arguments = sys.argv[1:]
+    main(arguments if arguments and arguments[0] in _COMMANDS else ["train", *arguments])
 
 
 def _run_command(command: str, values: dict[str, str]) -> None:

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import linalg
 from scipy.special import softmax
-from sklearn.preprocessing import normalize
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 from stk_train.evaluation.clusters import fit_kmeans
 from stk_train.evaluation.parallel import run_all
@@ -20,11 +21,12 @@ def cluster_topics(space: TopicSpace, k: int, seed: int, threads: int) -> np.nda
 
 
 def grow_classes(space: TopicSpace, classes: np.ndarray) -> np.ndarray:
-    """A cluster for each class, around its labelled texts. KMeans could split one class and merge two others."""
-    centres = np.stack([space.points[classes == one].mean(axis=0) for one in range(classes.max() + 1)])
-    nearest = (space.points @ normalize(centres).T).argmax(axis=1)
+    """A cluster for each class, from its labelled texts. A class may span several topics, so a centre will not do."""
     is_labelled = classes != NONE
-    return np.where(is_labelled, classes, _redraw_borders(space, np.where(is_labelled, classes, nearest)))
+    with threadpool_limits(1):
+        model = LogisticRegression(max_iter=1000)
+        guessed = model.fit(space.points[is_labelled], classes[is_labelled]).predict(space.points)
+    return np.where(is_labelled, classes, _redraw_borders(space, np.where(is_labelled, classes, guessed)))
 
 
 def _redraw_borders(space: TopicSpace, clusters: np.ndarray) -> np.ndarray:

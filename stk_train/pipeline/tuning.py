@@ -148,9 +148,14 @@ class ModelRun:
         is_needed = cluster.k == "auto" or cluster.space == "map"
         curve = analysis.find_curve(vectors, self.topics) if is_needed else None
         margin = None if shuffled is None else analysis.protocol.measure_margin(shuffled, analysis.choose_k(curve))
-        target = self.topics.points if self.topics and self.plan.recipe.train.needs_topics else None
-        self.history = History(curve=curve, shuffled_margin=margin, untuned=expect_extent(vectors, target))
+        self.history = History(curve=curve, shuffled_margin=margin, untuned=expect_extent(vectors, self._find_target()))
         return self._record_checkpoint(0, vectors)
+
+    def _find_target(self) -> np.ndarray | None:
+        """Where training pulls the texts, if that is known: to a corner for each class, or into the topic space."""
+        if (classes := self.plan.number_classes(self.plan.known)) is not None:
+            return np.eye(classes.max() + 1)
+        return self.topics.points if self.topics and self.plan.recipe.train.needs_topics else None
 
     def _record_checkpoint(self, step: int, vectors: np.ndarray) -> History:
         history = self.history

@@ -50,3 +50,8 @@ def test_help_lists_every_key_without_importing_torch():
     code = "import sys; from stk_train.cli import main; main(['--help']); assert 'torch' not in sys.modules"
     output = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout
     assert all(key in output for key in describe_keys())
+
+
+def test_the_module_takes_any_command():
+    done = subprocess.run([sys.executable, "-m", "stk_train", "assign"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.startswith("Error: Name the finished run")) == (2, True)

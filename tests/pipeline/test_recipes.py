@@ -73,6 +73,8 @@ def test_a_recipe_takes_a_step_on_the_sample_as_shipped(tiny, hardware, name):
 
 def test_fcl_learns_from_a_few_labels_and_is_scored_on_the_others(stk, quick, tmp_path):
     arguments = [*quick, "recipe=fcl", "data.label=topic", "train.label_share=0.3", "train.max_steps=30"]
+    # A random encoder has yet to learn its words.
+    arguments += ["train.layers=all", "train.dropout=0.1"]
     known, records = plan(*arguments).known, make_records(101)
     assert np.bincount(known % 5).tolist() == [6] * 5
     assert "only the other 71" in stk("train", *arguments, "train.learning_rate=1e-2", "train.evaluations=1")
@@ -88,6 +90,18 @@ def test_fcl_learns_from_a_few_labels_and_is_scored_on_the_others(stk, quick, tm
     assert "None is left" in stk("train", *arguments, "train.learning_rate=1e-2", "train.evaluations=1")
     assert read_result(tmp_path / "few")["agreement"] == {}
     assert (read_steps(tmp_path / "few") == read_steps(tmp_path / "run")).all()
+
+
+def test_learning_two_classes_is_no_collapse_and_labelled_texts_keep_their_class(stk, quick, tmp_path):
+    records = [one | {"side": "ab"[row % 5 < 1]} for row, one in enumerate(make_records(101))]
+    arguments = [*quick, "recipe=fcl", "data.label=side", "train.label_share=0.5", "train.max_steps=20"]
+    arguments.append(f"data.path={write_jsonl(tmp_path / 'sides.jsonl', records)}")
+    stk("train", *arguments, "train.learning_rate=1e-2", "train.evaluations=1")
+    assert [one["failure"] for one in read_result(tmp_path / "run")["checkpoints"]] == [None, None]
+    rows = read_csv(tmp_path / "run/clusters.csv")
+    assert {(rows[row]["side"], rows[row]["cluster"]) for row in plan(*arguments).known} == {("a", "0"), ("b", "1")}
+    stk("recluster", "run.dir=run", "cluster.k=2", "out=again")
+    assert read_csv(tmp_path / "again/clusters.csv") == rows
 
 
 def test_columns_give_triples_and_paraphrases(quick, hardware, tmp_path):
