@@ -26,6 +26,7 @@ from stk_train.evaluation.topic_clusters import cluster_topics
 from stk_train.pipeline import commands
 from stk_train.pipeline.analysis import Analysis
 from stk_train.pipeline.plan import Plan, make_plan
+from stk_train.report.tables import format_markdown
 from stk_train.results import Result
 from stk_train.store import Store
 
@@ -139,11 +140,13 @@ def print_table(jobs: list[Job], measured: list[Figures], names: list[str]) -> N
     for job, figures in zip(jobs, measured, strict=True):
         for figure, value in figures.items():
             rows["untuned" if job.change == UNTUNED else job.change or "domain", figure][job.name].append(value)
-    print(f"| model | figure | {' | '.join(names)} | mean of the seven |\n" + "|---" * (len(names) + 3) + "|")
-    for title, values in rows.items():
+    table = []
+    for (model, figure), values in rows.items():
         means = {name: np.mean(values[name]) for name in names}
-        cells = [*means.values(), np.mean([means.get(name, np.nan) for name in SETS])]
-        print(f"| {' | '.join([*title, *(f'{cell:.1f}' for cell in cells)])} |")
+        if set(SETS) <= set(names):
+            means["mean of the seven"] = np.mean([means[name] for name in SETS])
+        table.append({"model": model, "figure": figure} | {name: f"{mean:.1f}" for name, mean in means.items()})
+    print(format_markdown(table))
 
 
 def main() -> None:

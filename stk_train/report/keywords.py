@@ -126,4 +126,4 @@ def _spell(term: Term, spellings: dict[Term, Counter[Term]]) -> str:
 def _split_parts(keyword: str) -> set[str]:
     if HAN_CHARACTER.search(keyword):
         return {keyword[start : start + 2] for start in range(len(keyword) - 1)}
-    return {fold_word(word)[:6] for word in keyword.split()}
+    return {fold_word(word).lower()[:6] for word in keyword.split()}

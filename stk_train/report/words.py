@@ -1,5 +1,7 @@
 """What a run tells its user, in the terminal and on the page alike."""
 
+import shlex
+
 from stk_train.results import CorpusCounts, Coverage, Elbow, Result, Scores
 
 _AGREEMENTS = {"accuracy": "accuracy", "nmi": "NMI", "ami": "AMI", "ari": "ARI"}
@@ -38,15 +40,25 @@ def describe_scores(scores: Scores) -> str:
     )
 
 
-def state_verdicts(result: Result) -> list[str]:
-    verdicts = [_state_structure(result)]
+def state_verdicts(result: Result, folder: str) -> list[str]:
+    verdicts = [_state_structure(result), *explain_map(result)]
     if result.structure_found and result.k == result.curve.k:
-        verdicts.append(f"{state_k(result)} `stk recluster` tries another.")
+        other = next(iter(getattr(result.curve, "runners_up", ())), 2 * result.k)
+        command = shlex.join(["stk", "recluster", f"run.dir={folder}", f"cluster.k={other}"])
+        verdicts.append(f"{state_k(result)} To try another: {command}")
     if result.agreement:
         verdicts.append(f"clusters.csv against the labels: {describe_agreement(result)}.")
     if result.tuning != "not_trained":
         verdicts.append(_state_tuning(result))
     return verdicts + list_failures(result)
+
+
+def explain_map(result: Result) -> list[str]:
+    """For scores on the map that seem to contradict the verdict."""
+    margin = result.final.map.margin
+    if not result.structure_found or margin.mean > margin.std:
+        return []
+    return ["The map's silhouette does not clear its floor, as t-SNE cuts noise into blobs too. Go by the embeddings'."]
 
 
 def list_failures(result: Result) -> list[str]:
@@ -100,7 +112,7 @@ def summarise(result: Result, folder: str) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     files = "report.html, clusters.xlsx, clusters.csv, figures/, result.json" + (", best/" if result.model else "")
-    return "\n".join(["", *table, "", *state_verdicts(result), f"Files in {folder}: {files}"])
+    return "\n".join(["", *table, "", *state_verdicts(result, folder), f"Files in {folder}: {files}"])
 
 
 def _state_structure(result: Result) -> str:

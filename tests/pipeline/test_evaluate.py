@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_blobs
 
+from stk_train.report.words import explain_map, summarise
+from stk_train.results import Result
 from tests.support.command import read_result
 from tests.support.texts import read_csv, write_jsonl
 
@@ -22,6 +24,12 @@ def test_five_planted_groups_are_found(stk, tmp_path):
     result = read_result(tmp_path / "run")
     assert "Structure found" in output
     assert (result["k"], result["final"]["map"]["agreement"]["accuracy"]["mean"]) == (5, 1)
+    assert f"stk recluster run.dir={tmp_path / 'run'} cluster.k=10" in output
+
+    scored = Result.model_validate(result)
+    assert not explain_map(scored)
+    result["final"]["map"]["floor"]["mean"] = 0.99
+    assert "does not clear its floor" in summarise(Result.model_validate(result), "run")
 
 
 def test_a_runs_model_and_vectors_score_as_the_run_did(stk, quick, patents, tmp_path):

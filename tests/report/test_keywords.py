@@ -30,6 +30,7 @@ def test_a_name_repeats_no_word():
         == "natural gas, cold box, LNG"
     )
     assert name_cluster(["储氢合金", "贮氢合金", "熔炼"], 0) == "储氢合金、熔炼"
+    assert name_cluster(["Qt", "QT", "widget"], 0) == "Qt, widget"
     assert name_cluster([], 3) == "Cluster 3"
 
 
