@@ -9,7 +9,7 @@ from stk_train.console import progress
 from stk_train.encoder.forward import Encoder
 from stk_train.hardware import Hardware
 
-_CPU_BLOCK, _GPU_BLOCK = 128, 8192
+_CPU_BLOCK, _GPU_BLOCK = 512, 8192
 # 2 GiB, which holds 20,000 texts of 128 tokens for a MiniLM.
 _MAX_STATE_VALUES = 2**30
 

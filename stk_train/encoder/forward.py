@@ -8,9 +8,10 @@ import torch
 from sentence_transformers import SentenceTransformer
 from torch.utils.checkpoint import checkpoint
 
-from stk_train.encoder.dropout import use_bulk_dropout
+from stk_train.encoder.dropout import use_hashed_dropout
 from stk_train.encoder.frozen import StateTable, find_stack, freeze_below, set_stack, using_stack
 from stk_train.encoder.layouts import Packed, Padded, Tensors, Tiled
+from stk_train.encoder.linear import use_prepared_weights, weights_unchanged
 from stk_train.encoder.precision import keep_activations_in_half
 from stk_train.encoder.replay import Replayer
 from stk_train.encoder.tokens import Tokenizer
@@ -44,9 +45,11 @@ class Encoder(torch.nn.Module):
         fitting = self.activation_bytes / self._estimate_bytes(np.array([model.max_seq_length])) * model.max_seq_length
         self.group_tokens = int(np.clip(fitting, _MIN_GROUP_TOKENS, self.group_tokens))
         if hardware.on_cpu:
-            use_bulk_dropout(model)
-        if type(self.layout) is not Padded and hardware.accelerator.mixed_precision == "bf16":
+            use_hashed_dropout(model)
+        if self.stack and type(self.layout) is not Padded and hardware.accelerator.mixed_precision == "bf16":
             keep_activations_in_half(model[0])
+            if hardware.on_cpu:
+                use_prepared_weights(self.stack[1])
 
     def train_only_tokens(self, rows: Sequence[np.ndarray]) -> None:
         transformer = self.model[0].auto_model
@@ -60,6 +63,7 @@ class Encoder(torch.nn.Module):
         self.frozen_layers = freeze_below(self.model[0].auto_model, layers)
 
     @torch.no_grad()
+    @weights_unchanged()
     def compute_states(self, framed: Sequence[np.ndarray]) -> torch.Tensor:
         """What the frozen layers make of each token, end to end. The rows come longest first."""
         assert self.stack
@@ -80,6 +84,7 @@ class Encoder(torch.nn.Module):
         if self.may_replay and isinstance(self.layout, Tiled) and not self.tokenize.prompt:
             self.replayer = Replayer(self.layout)
 
+    @weights_unchanged()
     def forward(self, rows: Sequence[np.ndarray]) -> torch.Tensor:
         framed = rows if self.looks_up else self.tokenize.frame(rows)
         lengths = np.array([len(row) for row in framed])

@@ -55,7 +55,7 @@ class Packed(Padded):
     """All texts end to end in one row, so no padding is computed. For a CPU."""
 
     attention = PACKED_ATTENTION
-    attention_copies = 2
+    attention_copies = 0
 
     def arrange(self, rows: Sequence[np.ndarray]) -> Arrays:
         lengths = _measure(rows)

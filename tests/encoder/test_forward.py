@@ -1,4 +1,5 @@
 import dataclasses
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,14 +12,11 @@ from tokenizers.pre_tokenizers import ByteLevel
 from transformers import RobertaTokenizer
 
 from stk_train.config.schema import ModelConfig
-from stk_train.encoder.attention import AttentionWithDropout
 from stk_train.encoder.coverage import measure_coverage
-from stk_train.encoder.dropout import drop
 from stk_train.encoder.embed import embed, tabulate_states
 from stk_train.encoder.forward import Encoder, group_by_length
 from stk_train.encoder.layouts import Packed, Padded, Tiled
 from stk_train.encoder.load import load_model
-from stk_train.encoder.precision import keep_activations_in_half
 from stk_train.encoder.tokens import Tokenizer
 from tests.support.texts import make_texts
 
@@ -53,19 +51,26 @@ def test_vectors_and_gradients_equal_the_stock_models(tiny, hardware, model_type
     torch.testing.assert_close(gradients(encoder.model, ours), gradients(stock, theirs), atol=2e-4, rtol=1e-3)
 
 
-@pytest.mark.parametrize("layout", [Packed, Tiled])
-def test_bf16_activations_keep_the_vectors_and_gradients(tiny, hardware, layout):
-    exact, half = (load(tiny("bert"), hardware, dropout=0, layout=layout).train() for _ in range(2))
-    keep_activations_in_half(half.model[0])
-    types = []
+@pytest.mark.parametrize(("layout", "activation_bytes"), [(Packed, 1e9), (Packed, 0), (Tiled, 1e9)])
+def test_bf16_keeps_the_vectors_and_gradients_as_the_weights_move(tiny, hardware, layout, activation_bytes):
+    accelerator = SimpleNamespace(device=torch.device("cpu"), mixed_precision="bf16")
+    in_half = dataclasses.replace(hardware, accelerator=accelerator, activation_bytes=activation_bytes)
+    exact, half = (load(tiny("bert"), one, dropout=0, layout=layout).train() for one in (hardware, in_half))
+    optimizer, types = torch.optim.AdamW(half.parameters(), lr=0.01, fused=True), []
     half.model[0].auto_model.encoder.layer[0].register_forward_hook(lambda *seen: types.append(seen[-1].dtype))
-    with torch.autocast("cpu", torch.bfloat16):
-        ours = half(half.tokenize(TEXTS))
-    theirs = exact(exact.tokenize(TEXTS))
+    for _ in range(2):
+        exact.load_state_dict(half.state_dict())
+        with torch.autocast("cpu", torch.bfloat16):
+            ours = half(half.tokenize(TEXTS))
+        theirs = exact(exact.tokenize(TEXTS))
+        assert torch.cosine_similarity(ours, theirs).min() > 0.9999
+        pairs = (half, ours), (exact, theirs)
+        flat = [torch.cat([one.ravel() for one in gradients(*pair).values()]) for pair in pairs]
+        assert torch.cosine_similarity(*flat, dim=0) > 0.999
+        optimizer.step()
+        half.zero_grad()
+        exact.zero_grad()
     assert set(types) == {torch.bfloat16}
-    assert torch.cosine_similarity(ours, theirs).min() > 0.9999
-    flat = [torch.cat([one.ravel() for one in gradients(*pair).values()]) for pair in ((half, ours), (exact, theirs))]
-    assert torch.cosine_similarity(*flat, dim=0) > 0.999
 
 
 @pytest.mark.parametrize("layout", [Packed, Tiled])
@@ -169,28 +174,6 @@ def test_a_byte_level_vocabulary_cannot_read_what_it_breaks_into_fragments(tiny,
     tokenize = Tokenizer(encoder.model)
     assert measure_coverage(tokenize, tokenize(["a fuel cell"]), 32).unknown_share == 0
     assert measure_coverage(tokenize, tokenize(["燃料电池"]), 32).unknown_share == 1
-
-
-def test_dropout_has_its_rate_and_independent_masks():
-    torch.manual_seed(0)
-    first, second = (drop(torch.ones(999, 1001), 0.3) for _ in range(2))
-    assert first.unique().tolist() == pytest.approx([0, 1 / 0.7])
-    assert (first == 0).float().mean() == pytest.approx(0.3, abs=0.002)
-    masks = torch.stack([second.ravel(), *(first.ravel().roll(shift) for shift in (0, 1, 2, 4, 1001))])
-    assert (masks.corrcoef() - torch.eye(6)).abs().max() < 0.005
-
-
-def test_attention_with_dropout_has_the_output_and_gradients_of_its_formula():
-    torch.manual_seed(0)
-    *inputs, upstream = (torch.randn(3, 7, 2, 4).transpose(1, 2).requires_grad_() for _ in range(4))
-
-    def run(attend):
-        torch.manual_seed(1)
-        output = attend(*inputs)
-        return output, torch.autograd.grad(output, inputs, upstream)
-
-    ours = run(lambda q, k, v: AttentionWithDropout.apply(q, k, v, 0.5, 0.3))
-    torch.testing.assert_close(ours, run(lambda q, k, v: drop((0.5 * q @ k.mT).softmax(dim=-1), 0.3) @ v))
 
 
 def test_the_views_vary_as_much_as_the_stock_models(tiny, hardware):
