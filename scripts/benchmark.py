@@ -4,6 +4,8 @@ python scripts/benchmark.py train    texts.jsonl [--model M] [--max-length 128] 
 python scripts/benchmark.py embed    texts.jsonl [--model M] [--max-length 128] [--size 1000]
 python scripts/benchmark.py protocol embeddings.npy [--size 4500]        (needs the `bench` extra)
 
+The contenders take turns for --rounds rounds, and each figure is the median.
+
 --peers chooses among sentence-transformers' forms:
   stock     fp32, as its SimCSE example and `encode` come
   tuned     fused AdamW, and bf16 where that is fast
@@ -15,8 +17,10 @@ import argparse
 import multiprocessing
 import random
 import resource
+import statistics
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -248,23 +252,30 @@ def main() -> None:
     parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--cuda-graphs", action="store_true")
     parser.add_argument("--peers", nargs="*")
-    numbers = {"--max-length": 128, "--batch-size": 64, "--steps": 8, "--warm-up": 2, "--size": None}
+    numbers = {"--max-length": 128, "--batch-size": 64, "--steps": 8, "--warm-up": 2, "--rounds": 3, "--size": None}
     for name, default in numbers.items():
         parser.add_argument(name, type=int, default=default)
     options = parser.parse_args()
 
-    (peak_rate, hardware), _ = run_alone(measure_matmul_rate)
-    print(f"{hardware}; a large matrix product runs at {peak_rate / 1e9:,.0f} GFLOP/s")
     work, unit, peers = works[options.work]
-    our_seconds = None
-    for contender in ["ours", *(peers if options.peers is None else options.peers)]:
-        timing, memory = run_alone(partial(work, options, contender))
-        our_seconds = our_seconds or timing.seconds
-        share = f"{timing.flops / timing.seconds / peak_rate:.0%} of the matmul rate" if timing.flops else timing.note
+    rates, outcomes = [], defaultdict(list)
+    for _ in range(options.rounds):
+        (rate, hardware), _ = run_alone(measure_matmul_rate)
+        rates.append(rate)
+        for contender in ["ours", *(peers if options.peers is None else options.peers)]:
+            outcomes[contender].append(run_alone(partial(work, options, contender)))
+
+    peak_rate = statistics.median(rates)
+    print(f"{hardware}; a large matrix product runs at {peak_rate / 1e9:,.0f} GFLOP/s")
+    times = {contender: sorted(timing.seconds for timing, _ in runs) for contender, runs in outcomes.items()}
+    for contender, runs in outcomes.items():
+        timing, seconds = runs[0][0], statistics.median(times[contender])
+        share = f"{timing.flops / seconds / peak_rate:.0%} of the matmul rate" if timing.flops else timing.note
         print(
-            f"{contender:<13}{timing.count / timing.seconds:9.2f} {unit}/s   "
-            f"ours is {timing.seconds / our_seconds:.2f}x   {memory / 1e9:.1f} GB   {share}",
-            flush=True,
+            f"{contender:<13}{timing.count / seconds:9.2f} {unit}/s "
+            f"({timing.count / times[contender][-1]:.2f} to {timing.count / times[contender][0]:.2f})   "
+            f"ours is {seconds / statistics.median(times['ours']):.2f}x   "
+            f"{max(memory for _, memory in runs) / 1e9:.1f} GB   {share}"
         )
 
 

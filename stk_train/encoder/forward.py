@@ -10,7 +10,7 @@ from torch.utils.checkpoint import checkpoint
 
 from stk_train.encoder.dropout import use_hashed_dropout
 from stk_train.encoder.frozen import StateTable, find_stack, freeze_below, set_stack, using_stack
-from stk_train.encoder.layouts import Packed, Padded, Tensors, Tiled
+from stk_train.encoder.layouts import ROW_MULTIPLE, Packed, Padded, Tensors, Tiled
 from stk_train.encoder.linear import use_prepared_weights, weights_unchanged
 from stk_train.encoder.precision import keep_activations_in_half
 from stk_train.encoder.replay import Replayer
@@ -40,16 +40,17 @@ class Encoder(torch.nn.Module):
         self.may_replay = hardware.cuda_graphs
         self.replayer: Replayer | None = None
         model.to(self.device)
+        self.in_half = type(self.layout) is not Padded and hardware.accelerator.mixed_precision == "bf16"
         self.group_tokens, self.group_padding = _CPU_GROUP if hardware.on_cpu else _GPU_GROUP
         # A group that is recomputed is held whole, so it must fit too.
         fitting = self.activation_bytes / self._estimate_bytes(np.array([model.max_seq_length])) * model.max_seq_length
-        self.group_tokens = int(np.clip(fitting, _MIN_GROUP_TOKENS, self.group_tokens))
+        self.group_tokens = int(np.clip(fitting, _MIN_GROUP_TOKENS, self.group_tokens)) // ROW_MULTIPLE * ROW_MULTIPLE
         if hardware.on_cpu:
             use_hashed_dropout(model)
-        if self.stack and type(self.layout) is not Padded and hardware.accelerator.mixed_precision == "bf16":
+        if self.in_half:
             keep_activations_in_half(model[0])
-            if hardware.on_cpu:
-                use_prepared_weights(self.stack[1])
+        if self.in_half and hardware.on_cpu:
+            use_prepared_weights(model[0])
 
     def train_only_tokens(self, rows: Sequence[np.ndarray]) -> None:
         transformer = self.model[0].auto_model
@@ -139,11 +140,11 @@ class Encoder(torch.nn.Module):
         return {name: torch.from_numpy(one).to(device, non_blocking=True) for name, one in layout.arrange(rows).items()}
 
     def _estimate_bytes(self, lengths: np.ndarray) -> int:
-        """What a group's activations take in fp32."""
+        """What a group's activations take."""
         width, heads = self.config.hidden_size, self.config.num_attention_heads
-        per_token = 10 * width + 2 * getattr(self.config, "intermediate_size", 4 * width)
+        per_token = 8 * width + 2 * getattr(self.config, "intermediate_size", 4 * width)
         per_layer = lengths * (per_token + self.layout.attention_copies * heads * lengths)
-        return 4 * (self.config.num_hidden_layers - self.frozen_layers) * int(per_layer.sum())
+        return (2 if self.in_half else 4) * (self.config.num_hidden_layers - self.frozen_layers) * int(per_layer.sum())
 
 
 def group_by_length(descending_lengths: Sequence[int], max_tokens: int, max_padding: int | None) -> list[slice]:

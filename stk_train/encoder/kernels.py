@@ -273,13 +273,13 @@ def _store(values: np.ndarray, scale: float, target: np.ndarray, head: int, star
 
 @_inner
 def _widen(element: Any) -> float32:
-    if isinstance(element, uint16):
+    if isinstance(element, uint16):  # type: ignore[misc]
         return uint32(uint32(element) << uint32(16)).view(float32)
     return element
 
 
 @_inner
 def _convert(value: float32, like: Any) -> Any:
-    if isinstance(like, uint16):
+    if isinstance(like, uint16):  # type: ignore[misc]
         return uint16((float32(value).view(uint32) + uint32(0x8000)) >> uint32(16))
     return value

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from sentence_transformers import SentenceTransformer
+from torch.nn.functional import pad
 
 from stk_train.encoder.attention import PACKED_ATTENTION
 
@@ -14,6 +15,8 @@ Tensors = dict[str, torch.Tensor]
 
 # Attention kernels work on blocks of this many tokens.
 _TILE = 64
+# The CPU's matrix products are compiled anew for each number of rows, and are slower on odd numbers.
+ROW_MULTIPLE = 64
 
 
 def find_first_position(transformer: Any) -> int:
@@ -50,6 +53,12 @@ class Padded:
     def _transform(self, inputs: Tensors) -> torch.Tensor:
         return self.model[0]({**self.constants, **inputs})["token_embeddings"]
 
+    def _pool(self, features: Tensors) -> torch.Tensor:
+        features = {**self.constants, **features}
+        for module in list(self.model)[1:]:
+            features = module(features)
+        return features["sentence_embedding"].float()
+
 
 class Packed(Padded):
     """All texts end to end in one row, so no padding is computed. For a CPU."""
@@ -65,8 +74,16 @@ class Packed(Padded):
             "cu_seq_lens_q": np.concatenate([[0], lengths.cumsum()]),
         }
 
+    def run(self, inputs: Tensors) -> torch.Tensor:
+        return self._pool({**inputs, "token_embeddings": self.run_tokens(inputs)[None]})
+
     def run_tokens(self, inputs: Tensors) -> torch.Tensor:
-        return self._transform(inputs)[0]
+        """One more text, of zeros, rounds the row up."""
+        count = inputs["input_ids"].shape[1]
+        filler = -count % ROW_MULTIPLE
+        filled = {name: pad(inputs[name], (0, filler)) for name in ("input_ids", "position_ids")}
+        ends = pad(inputs["cu_seq_lens_q"], (0, 1), value=count + filler)
+        return self._transform({**filled, "cu_seq_lens_q": ends})[0, :count]
 
 
 class Tiled(Padded):
@@ -99,13 +116,10 @@ class Tiled(Padded):
         columns = torch.arange(inputs["owners"].shape[1], device=tokens.device)
         places = (inputs["starts"][:, None] + columns) % len(tokens)
         features = {
-            **self.constants,
             "token_embeddings": tokens.index_select(0, places.ravel()).unflatten(0, places.shape),
             "attention_mask": (columns < inputs["lengths"][:, None]).long(),
         }
-        for module in list(self.model)[1:]:
-            features = module(features)
-        return features["sentence_embedding"].float()
+        return self._pool(features)
 
     def run_tokens(self, inputs: Tensors) -> torch.Tensor:
         return self._transform(inputs)[inputs["owners"] > 0]

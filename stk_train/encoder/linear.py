@@ -1,34 +1,23 @@
-"""Linear layers in bf16 on a CPU. oneDNN is a quarter faster on weights that are already in its own layout."""
+"""Linear layers in bf16 on a CPU. oneDNN is a fifth faster on weights that are already in its own layout."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cached_property
 from typing import Any
 
 import torch
 
-# The operators that torch.compile emits for a frozen linear layer.
+# These are the operators that torch.compile emits for a frozen linear layer.
 _ONEDNN = torch.ops.mkldnn
 _TYPICAL_ROWS = 2048
 
-
-class _Weights:
-    def __init__(self, layer: torch.nn.Linear) -> None:
-        self.weight, self.bias = layer.weight.bfloat16(), layer.bias.bfloat16()
-        self.forwards = _ONEDNN._reorder_linear_weight(self.weight.detach(), _TYPICAL_ROWS)
-
-    @cached_property
-    def backwards(self) -> torch.Tensor:
-        return _ONEDNN._reorder_linear_weight(self.weight.detach().T, _TYPICAL_ROWS)
-
-
-_prepared: ContextVar[dict[torch.nn.Module, _Weights] | None] = ContextVar("prepared", default=None)
+# For each layer: its weight and bias in bf16, and that weight in oneDNN's layout.
+_prepared: ContextVar[dict[torch.nn.Module, tuple[torch.Tensor, ...]]] = ContextVar("prepared")
 
 
 @contextmanager
 def weights_unchanged() -> Iterator[None]:
-    """Inside it, each layer's weights are laid out once."""
+    """Inside it, each layer's weights are prepared once. Outside, at every call."""
     token = _prepared.set({})
     try:
         yield
@@ -38,36 +27,32 @@ def weights_unchanged() -> Iterator[None]:
 
 class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, input: torch.Tensor, _: torch.Tensor, bias: torch.Tensor, weights: _Weights) -> Any:
-        context.weights = weights
-        context.save_for_backward(input)
-        return _multiply(input, weights.forwards, bias)
+    def forward(context: Any, input: torch.Tensor, *prepared: torch.Tensor) -> torch.Tensor:
+        weight, bias, laid_out = prepared
+        context.save_for_backward(input, weight)
+        return _ONEDNN._linear_pointwise(input, laid_out, bias, "none", [], "")
 
     @staticmethod
     def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        (input,), wanted, rows = context.saved_tensors, context.needs_input_grad, gradient.flatten(0, -2)
+        (input, weight), wanted, rows = context.saved_tensors, context.needs_input_grad, gradient.flatten(0, -2)
         return (
-            _multiply(gradient, context.weights.backwards) if wanted[0] else None,
+            gradient @ weight if wanted[0] else None,
             rows.T @ input.flatten(0, -2) if wanted[1] else None,
             rows.sum(dim=0) if wanted[2] else None,
             None,
         )
 
 
-def _multiply(input: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
-    return _ONEDNN._linear_pointwise(input, weight, bias, "none", [], "")
-
-
 class PreparedLinear(torch.nn.Linear):
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         if not torch.is_autocast_enabled("cpu"):
             return super().forward(input)
-        prepared = _prepared.get()
-        prepared = {} if prepared is None else prepared
+        prepared = _prepared.get({})
         if self not in prepared:
-            prepared[self] = _Weights(self)
-        weights = prepared[self]
-        return _Product.apply(input.bfloat16(), weights.weight, weights.bias, weights)
+            weight = self.weight.bfloat16()
+            laid_out = _ONEDNN._reorder_linear_weight(weight.detach(), _TYPICAL_ROWS)
+            prepared[self] = weight, self.bias.bfloat16(), laid_out
+        return _Product.apply(input.bfloat16(), *prepared[self])
 
 
 def use_prepared_weights(layers: torch.nn.Module) -> None:
