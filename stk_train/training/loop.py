@@ -9,6 +9,7 @@ import torch
 
 from stk_train.errors import UserError
 from stk_train.hardware import Hardware
+from stk_train.training.heap import keeping_freed_memory
 from stk_train.training.method import Method
 from stk_train.training.schedule import Schedule
 
@@ -51,8 +52,9 @@ class Trainer:
         self.prepared, self.optimizer = hardware.accelerator.prepare(encoder, optimizer)
 
     def train(self, after_step: int = 0) -> Iterator[Progress]:
-        for step in range(after_step + 1, self.schedule.total_steps + 1):
-            yield self._take_step(step)
+        with keeping_freed_memory():
+            for step in range(after_step + 1, self.schedule.total_steps + 1):
+                yield self._take_step(step)
 
     def state_dict(self) -> dict[str, Any]:
         return {name: part.state_dict() for name, part in self._stateful_parts().items()}
