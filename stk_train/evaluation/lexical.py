@@ -1,6 +1,7 @@
-"""The words of a corpus: its TF-IDF space, and a copy of it with the words dealt out at random."""
+"""The words of a corpus: its TF-IDF space, the texts that are foreign to it, and a copy with no topics."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,6 +15,9 @@ _TERM = re.compile(rf"(?=([{HAN}]{{2}}))|([^\W\d_{HAN}][^\W_{HAN}]+)")
 _PIECE = re.compile(rf"[{HAN}]{{1,2}}|\s*[^\s{HAN}]+")
 _MAX_CHARACTERS = 4000
 _DIMENSIONS = 256
+_STRANGE_SHARE = 0.005
+# Where every known text has a near twin, a few new words would otherwise make a stranger.
+_ALWAYS_FAMILIAR = 0.8
 
 
 def compute_lexical_vectors(texts: Sequence[str], seed: int) -> np.ndarray | None:
@@ -25,6 +29,18 @@ def compute_lexical_vectors(texts: Sequence[str], seed: int) -> np.ndarray | Non
         return None
     left, lengths, _ = randomized_svd(weights, min(_DIMENSIONS, *weights.shape), n_iter=4, random_state=seed)
     return left * lengths if len(lengths) > 1 else None
+
+
+def find_strangers(known: Sequence[str], texts: Sequence[str]) -> np.ndarray:
+    """Which texts share less of their words with the known ones than almost any of those shares with the rest."""
+    counts = Counter(term for text in known for term in set(_find_terms(text)))
+
+    def measure_familiarity(text: str, own_count: int) -> float:
+        terms = set(_find_terms(text))
+        return sum(counts[term] > own_count for term in terms) / len(terms) if terms else 1
+
+    least = min(np.quantile([measure_familiarity(text, 1) for text in known], _STRANGE_SHARE), _ALWAYS_FAMILIAR)
+    return np.array([measure_familiarity(text, 0) for text in texts]) < least
 
 
 def shuffle_words(texts: Sequence[str], seed: int) -> list[str]:

@@ -6,17 +6,22 @@ import pyarrow as pa
 from stk_train.config.finished import Request
 from stk_train.config.loader import load_recipe
 from stk_train.console import say
+from stk_train.corpus.language import classify, find_main_language
+from stk_train.corpus.names import TEXT_FIELDS
 from stk_train.corpus.prepare import Corpus, load_corpus
 from stk_train.corpus.vectors import load_embedded_corpus
 from stk_train.errors import UserError
 from stk_train.evaluation.layout import place_all
+from stk_train.evaluation.lexical import find_strangers
 from stk_train.evaluation.membership import find_peers, find_reach, measure_firmness
 from stk_train.pipeline.delivery import gather_records
 from stk_train.report.accounting import account_for
 from stk_train.report.findings import read_findings
 from stk_train.report.spreadsheet import tabulate_records
 from stk_train.results import NONE
-from stk_train.store import Places
+from stk_train.store import Places, Records
+
+_MAX_KNOWN_TEXTS = 20_000
 
 
 def assign(request: Request) -> pa.Table:
@@ -31,21 +36,34 @@ def assign(request: Request) -> pa.Table:
             f"data.embeddings has {vectors.shape[1]} dimensions, and the run has {known.shape[1]}. "
             "Embed the new documents with the model that made the run's vectors."
         )
-    places, fits = _place(vectors, known, run.places, threads)
     records = gather_records(corpus)
+    places, fits = _place(vectors, known, run.places, _find_strange_wording(run.records, records), threads)
     fitting, unfit = int(records.weights[fits].sum()), int(records.weights[~fits].sum())
     say(f"Assigned: {fitting:,}. Fitting no cluster: {unfit:,}. With no text: {corpus.counts.empty:,}.")
     return tabulate_records(records, places, run.summaries, fits)
 
 
-def _place(vectors: np.ndarray, known: np.ndarray, own: Places, threads: int) -> tuple[Places, np.ndarray]:
+def _place(
+    vectors: np.ndarray, known: np.ndarray, own: Places, strange: np.ndarray, threads: int
+) -> tuple[Places, np.ndarray]:
     """By the rule that places the run's own texts where the map has no room for them."""
     clusters, size = np.concatenate([own.clusters, np.full(len(vectors), NONE)]), len(known)
     points, clusters = place_all(np.concatenate([known, vectors]), clusters, np.arange(size), own.points, threads)
     distances, peers, is_known = find_peers(known, vectors, threads)
     firmness = measure_firmness(clusters[size:], own.clusters[peers], np.bincount(own.clusters))
-    fits = is_known | (distances.mean(axis=1) <= find_reach(known, threads))
+    fits = is_known | ((distances.mean(axis=1) <= find_reach(known, threads)) & ~strange)
     return Places(points[size:], clusters[size:], firmness), fits
+
+
+def _find_strange_wording(own: Records, new: Records) -> np.ndarray:
+    """A tuned model pulls any text towards its topics. Words tell more, but only within one language."""
+    known = _join_fields(own, own.first_rows[:: 1 + len(own.first_rows) // _MAX_KNOWN_TEXTS])
+    texts, (language, _) = _join_fields(new, new.first_rows), find_main_language(known)
+    return find_strangers(known, [text if classify(text[:500]) == language else "" for text in texts])
+
+
+def _join_fields(records: Records, rows: np.ndarray) -> list[str]:
+    return list(map(" ".join, zip(*(records.list_field(name, rows) for name in TEXT_FIELDS), strict=True)))
 
 
 def _read_and_embed(request: Request, has_model: bool) -> tuple[Corpus, np.ndarray]:

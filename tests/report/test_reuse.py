@@ -6,12 +6,13 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from stk_train import UserError, open_run
 from tests.support.analyst import make_patents
 from tests.support.command import read_result, snapshot
-from tests.support.texts import make_records, read_csv, write_jsonl
+from tests.support.texts import make_records, make_texts, read_csv, write_jsonl
 
 pytestmark = pytest.mark.xdist_group("report")
 
@@ -62,6 +63,20 @@ def test_own_documents_get_their_clusters_back_and_new_ones_their_topics(stk, to
     assert rows[-1]["nearest_cluster"]
     assert rows[1]["title"] == "'=1+1"
     assert "With no text: 1." in output
+
+
+def test_strange_words_fit_no_cluster_unless_they_are_another_languages(stk, tmp_path):
+    """The new vectors lie among the run's, as a tuned model would put them."""
+    vectors, blobs = make_blobs(120, 16, centers=3, random_state=0)
+    np.save(tmp_path / "own.npy", vectors)
+    np.save(tmp_path / "new.npy", [vectors[blobs == blob].mean(axis=0) for blob in range(3)])
+    own = write_jsonl(tmp_path / "own.jsonl", [{"text": text} for text in make_texts(120)])
+    stk("evaluate", "data.embeddings=own.npy", f"data.path={own}", "cluster.k=3", "cluster.runs=2", "run.dir=run")
+    texts = ["a novel alkaline cell with iridium anode", "the striker scored in the last minute", "一种电解水制氢装置"]
+    new = write_jsonl(tmp_path / "new.jsonl", [{"text": text} for text in texts])
+    stk("assign", "run.dir=run", "data.embeddings=new.npy", f"data.path={new}", "out=out.csv")
+    rows = read_csv(tmp_path / "out.csv")
+    assert [row["fits"] for row in rows] == ["True", "False", "True"]
 
 
 def test_vectors_are_assigned_and_strangers_fit_none(stk, map_run, tmp_path):
