@@ -23,6 +23,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -46,7 +47,7 @@ from stk_train.encoder.load import load_model
 from stk_train.evaluation.affinities import compute_affinities
 from stk_train.evaluation.parallel import run_all
 from stk_train.evaluation.protocol import Partition, Protocol, partition
-from stk_train.hardware import start_hardware
+from stk_train.hardware import Hardware, start_hardware
 from stk_train.pipeline.methods import make_method
 from stk_train.training.loop import Trainer
 from stk_train.training.schedule import Schedule
@@ -72,6 +73,10 @@ def load(options: Options, dropout: float | None = None) -> SentenceTransformer:
     return load_model(ModelConfig(name=options.model, max_length=options.max_length), dropout)
 
 
+def start_device(options: Options) -> Hardware:
+    return start_hardware(HardwareConfig(precision=options.precision, cuda_graphs=options.cuda_graphs))
+
+
 def count_forward_flops(model: SentenceTransformer, texts: list[str]) -> float:
     """The linear layers' work on real tokens: padding and attention do not count."""
     weights = sum(one.numel() for name, one in model.named_parameters() if ".layer" in name and one.ndim == 2)
@@ -91,7 +96,7 @@ def train(options: Options, contender: str) -> Timing:
     flops = 6 * count_forward_flops(model, timed)
     tokenizing = 0.0
     if contender == "ours":
-        hardware = start_hardware(HardwareConfig(cuda_graphs=options.cuda_graphs))
+        hardware = start_device(options)
         encoder = Encoder(model, hardware)
         rows = encoder.tokenize(texts)
         # We tokenize once, before training. The timed steps are charged as if no text came twice.
@@ -102,9 +107,9 @@ def train(options: Options, contender: str) -> Timing:
         encoder.start_replaying()
         ends = [time.perf_counter() for _ in trainer.train()]
     elif contender == "trainer":
-        ends = time_peer_trainer(model, batches)
+        ends = time_peer_trainer(model, batches, start_device(options))
     else:
-        ends = [time.perf_counter() for _ in take_peer_steps(model, batches, contender)]
+        ends = [time.perf_counter() for _ in take_peer_steps(model, batches, contender, start_device(options))]
     return Timing(tokenizing + ends[-1] - ends[options.warm_up - 1], len(timed), flops)
 
 
@@ -114,14 +119,14 @@ def measure_seconds(work: Callable[[], Any]) -> float:
     return time.perf_counter() - start
 
 
-def time_peer_trainer(model: SentenceTransformer, batches: list[list[str]]) -> list[float]:
+def time_peer_trainer(model: SentenceTransformer, batches: list[list[str]], hardware: Hardware) -> list[float]:
     ends = []
 
     class Clock(TrainerCallback):
         def on_step_end(self, *_: Any, **__: Any) -> None:
             ends.append(time.perf_counter())
 
-    texts, hardware = [text for batch in batches for text in batch], start_hardware(HardwareConfig())
+    texts = [text for batch in batches for text in batch]
     with tempfile.TemporaryDirectory() as folder:
         arguments = SentenceTransformerTrainingArguments(
             folder,
@@ -141,18 +146,20 @@ def time_peer_trainer(model: SentenceTransformer, batches: list[list[str]]) -> l
     return ends
 
 
-def take_peer_steps(model: SentenceTransformer, batches: list[list[str]], form: str) -> Iterator[float]:
+def take_peer_steps(
+    model: SentenceTransformer, batches: list[list[str]], form: str, hardware: Hardware
+) -> Iterator[float]:
     """What sentence-transformers' trainer does in a step, without its bookkeeping."""
     tuned = form != "stock"
     if form == "compiled":
         model[0].auto_model.compile(dynamic=True)
-    accelerator = start_hardware(HardwareConfig(precision="auto" if tuned else "fp32")).accelerator
+    accelerator = hardware.accelerator
     loss = MultipleNegativesRankingLoss(model.to(accelerator.device).train(), scale=20)
     optimizer = torch.optim.AdamW(model.parameters(), lr=3e-5, weight_decay=0, fused=tuned)
     for batch in batches:
         views = [model.preprocess(batch) for _ in range(2)]
         views = [{k: v.to(model.device) if torch.is_tensor(v) else v for k, v in view.items()} for view in views]
-        with accelerator.autocast():
+        with accelerator.autocast() if tuned else nullcontext():
             value = loss(views, None)
         value.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
@@ -162,11 +169,7 @@ def take_peer_steps(model: SentenceTransformer, batches: list[list[str]], form: 
 
 
 def embed_texts(options: Options, contender: str) -> Timing:
-    texts, model, hardware = (
-        read_texts(options)[: options.size or 1000],
-        load(options),
-        start_hardware(HardwareConfig()),
-    )
+    texts, model, hardware = read_texts(options)[: options.size or 1000], load(options), start_device(options)
     flops = count_forward_flops(model, texts)
     run: Callable[[list[str]], Any]
     if contender == "ours":
@@ -216,8 +219,8 @@ def measure_divergence(affinities: Any, points: np.ndarray) -> float:
     return float(np.sum(affinities.data * np.log(np.maximum(affinities.data, 1e-30) * (1 + squared) * total)))
 
 
-def measure_matmul_rate() -> tuple[float, str]:
-    hardware = start_hardware(HardwareConfig())
+def measure_matmul_rate(options: Options) -> tuple[float, str]:
+    hardware = start_device(options)
     size, dtype = 2048 if hardware.on_cpu else 8192, torch.float32
     if hardware.accelerator.mixed_precision == "bf16":
         dtype = torch.bfloat16
@@ -250,6 +253,7 @@ def main() -> None:
     parser.add_argument("work", choices=works)
     parser.add_argument("file", type=Path)
     parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
+    parser.add_argument("--precision", choices=["auto", "fp32", "bf16"], default="auto")
     parser.add_argument("--cuda-graphs", action="store_true")
     parser.add_argument("--peers", nargs="*")
     numbers = {"--max-length": 128, "--batch-size": 64, "--steps": 8, "--warm-up": 2, "--rounds": 3, "--size": None}
@@ -260,7 +264,7 @@ def main() -> None:
     work, unit, peers = works[options.work]
     rates, outcomes = [], defaultdict(list)
     for _ in range(options.rounds):
-        (rate, hardware), _ = run_alone(measure_matmul_rate)
+        (rate, hardware), _ = run_alone(partial(measure_matmul_rate, options))
         rates.append(rate)
         for contender in ["ours", *(peers if options.peers is None else options.peers)]:
             outcomes[contender].append(run_alone(partial(work, options, contender)))

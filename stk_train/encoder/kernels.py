@@ -36,7 +36,8 @@ def launch(kernel: Callable[..., None], settings: Settings | Mask, *tensors: tor
         # The two share OpenMP, whose count numba resets when it starts.
         torch.set_num_threads(threads)
     plain = (one.detach().contiguous() for one in tensors)
-    kernel(threads, settings, *((one.view(torch.uint16) if one.itemsize == 2 else one).numpy() for one in plain))
+    bits = (one.view(torch.uint16) if one.dtype == torch.bfloat16 else one for one in plain)
+    kernel(threads, settings, *(one.numpy() for one in bits))
 
 
 @_parallel
