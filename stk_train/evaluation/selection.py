@@ -13,6 +13,8 @@ _MIN_MARGIN = 0.01
 # Where that is measured, by shuffling the words, the measure takes its place, with room for its error.
 _SHUFFLED_RATIO, _SHUFFLED_MARGIN = 1.5, 0.004
 _MIN_SPREADS = 3
+# Where every seed finds the same clusters there is no spread, and a few texts that change sides would count as a gain.
+_MIN_GAIN = 0.005
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def judge_tuning(checkpoints: Sequence[Checkpoint], winner: int) -> Tuning:
         return "did_not_help"
     before, after = scores[0], scores[winner]
     gain = after.criterion - before.criterion
-    if gain.mean <= gain.std:
+    if gain.mean <= max(gain.std, _MIN_GAIN):
         return "within_spread"
     if after.topic_silhouette:
         return "helped"

@@ -64,7 +64,7 @@ def _explain_tuning(result: Result) -> Verdict:
         case "helped":
             return Verdict("good", "Tuning helped.", f"{change}, by more than the spread over seeds.")
         case "within_spread":
-            return Verdict("unsure", "Tuning did not clearly help.", f"{change}, within the spread over seeds.")
+            return Verdict("unsure", "Tuning did not clearly help.", f"{change}, which chance could explain.")
         case "map_only":
             return Verdict("unsure", "Tuning did not clearly help.", f"{change}, but not clearly further above noise.")
     if scores[step].criterion.mean > scores[0].criterion.mean:

@@ -142,7 +142,7 @@ def _state_gain(result: Result, how_untuned_won: str) -> str:
         case "helped":
             return f"Training helped: step {step} beats the untuned model by more than the spread over seeds."
         case "within_spread":
-            return f"Training did not clearly help: step {step} wins, but by less than the spread over seeds."
+            return f"Training did not clearly help: step {step} wins, but by no more than chance could explain."
         case "map_only":
             return (
                 f"Training did not clearly help: step {step} wins on the map, "

@@ -38,6 +38,15 @@ def test_a_run_claims_no_more_than_its_scores_show(trained, winner, verdict):
     assert (choose_best(checkpoints), judge_tuning(checkpoints, winner)) == (winner, verdict)
 
 
+@pytest.mark.parametrize(("after", "verdict"), [(0.602, "within_spread"), (0.61, "helped")])
+def test_a_tiny_gain_is_no_help_even_where_the_seeds_agree(after, verdict):
+    def in_topic_space(step, silhouette):
+        scores = checkpoint(step, 0.4).scores.model_copy(update={"topic_silhouette": Spread(mean=silhouette, std=0)})
+        return Checkpoint(step=step, scores=scores)
+
+    assert judge_tuning([in_topic_space(0, 0.6), in_topic_space(5, after)], 5) == verdict
+
+
 @pytest.mark.parametrize(
     ("silhouette", "floor", "found"),
     [((0.07, 0.012), (0.05, 0.002), True), ((0.07, 0.0), (0.05, 0.01), False), ((0.022, 0.0), (0.014, 0.0), False)],

@@ -102,7 +102,7 @@ def test_no_figure_has_an_empty_box(map_run, tmp_path, monkeypatch, covered):
     ("changes", "words"),
     [
         ({"structure_found": False}, "do not read the clusters below as topics"),
-        ({"tuning": "within_spread"}, "within the spread over seeds"),
+        ({"tuning": "within_spread"}, "which chance could explain"),
         ({"tuning": "map_only"}, "not clearly further above noise"),
         ({"tuning": "did_not_help", "selected_step": 0}, "The untuned model is used"),
         ({"tuning": "did_not_help", "selected_step": 0, "best_trained_step": None}, "No trained checkpoint"),

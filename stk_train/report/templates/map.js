@@ -93,7 +93,13 @@ function toPixels(x, y) {
   return [share(x, plot.layout.xaxis.range) * plot.clientWidth, (1 - share(y, plot.layout.yaxis.range)) * plot.clientHeight];
 }
 
-// Larger clusters come first. Each gets its first keyword, or else its number, if that covers no other label and no ring.
+// A cluster's first keyword that no larger cluster is labelled with.
+const shortNames = data.names.reduce((taken, name) => {
+  const terms = name.replace(/^Cluster \d+$/, "").split(/、|, /);
+  return [...taken, terms.find((term) => !taken.includes(term)) ?? terms[0]];
+}, []);
+
+// Larger clusters come first. Each gets its short name, or else its number, if that covers no other label and no ring.
 function placeLabels() {
   const layer = byId("labels");
   const boxes = ringed.map((dot) => toPixels(...dot)).map(([x, y]) => ({ x: x - 10, y: y - 10, width: 20 }));
@@ -102,8 +108,7 @@ function placeLabels() {
   for (const [cluster, x, y] of labels) {
     const [left, top] = toPixels(x, y);
     if (left < 0 || top < 0 || left > plot.clientWidth || top > plot.clientHeight) continue;
-    const name = data.names[cluster].replace(/^Cluster \d+$/, "").split(/、|, /)[0];
-    for (const text of [`${cluster} ${name}`, cluster]) {
+    for (const text of [`${cluster} ${shortNames[cluster]}`, cluster]) {
       const label = layer.appendChild(make("span", text, cluster));
       const [width, height] = [label.offsetWidth + 4, label.offsetHeight + 2];
       const box = { x: Math.max(2, Math.min(left - width / 2, plot.clientWidth - width)), y: top - height / 2, width };
