@@ -37,8 +37,8 @@ class _Attention(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, by_output: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        by_parts = by_output.new_empty((3, *by_output.shape))
-        kernels.launch(kernels.differentiate_attention, context.settings, *context.saved_tensors, by_output, by_parts)
+        by_parts = [by_output.new_empty(by_output.shape) for _ in range(3)]
+        kernels.launch(kernels.differentiate_attention, context.settings, *context.saved_tensors, by_output, *by_parts)
         return None, *by_parts
 
 

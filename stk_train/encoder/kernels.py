@@ -29,7 +29,7 @@ _inner, _parallel = numba.njit(**_OPTIONS), numba.njit(**_OPTIONS, parallel=True
 
 
 def launch(kernel: Callable[..., None], settings: Settings | Mask, *tensors: torch.Tensor) -> None:
-    """Runs a kernel on as many threads as torch uses. It writes to the last tensor, which must be contiguous."""
+    """Runs a kernel on as many threads as torch uses. It writes to the last tensors, which must be contiguous."""
     threads = torch.get_num_threads()
     numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
     if torch.get_num_threads() != threads:
@@ -48,27 +48,16 @@ def drop(parts: int, mask: Mask, values: np.ndarray, output: np.ndarray) -> None
 
 
 @_parallel
-def attend(
-    parts: int, settings: Settings, query: np.ndarray, key: np.ndarray, value: np.ndarray, output: np.ndarray
-) -> None:
+def attend(parts: int, settings: Settings, *arrays: np.ndarray) -> None:
     """The arrays have the shape (tokens, heads, size)."""
     for part in numba.prange(parts):
-        _attend(_share(settings[0], query.shape[1], part, parts), settings, query, key, value, output)
+        _attend(_share(settings[0], arrays[0].shape[1], part, parts), settings, arrays)
 
 
 @_parallel
-def differentiate_attention(
-    parts: int,
-    settings: Settings,
-    query: np.ndarray,
-    key: np.ndarray,
-    value: np.ndarray,
-    by_output: np.ndarray,
-    by_inputs: np.ndarray,
-) -> None:
+def differentiate_attention(parts: int, settings: Settings, *arrays: np.ndarray) -> None:
     for part in numba.prange(parts):
-        tasks = _share(settings[0], query.shape[1], part, parts)
-        _differentiate(tasks, settings, query, key, value, by_output, by_inputs)
+        _differentiate(_share(settings[0], arrays[0].shape[1], part, parts), settings, arrays)
 
 
 @_inner
@@ -83,14 +72,8 @@ def _share(ends: np.ndarray, heads: int, part: int, parts: int) -> list[tuple[in
 
 
 @_inner
-def _attend(
-    tasks: list[tuple[int, int, int]],
-    settings: Settings,
-    query: np.ndarray,
-    key: np.ndarray,
-    value: np.ndarray,
-    output: np.ndarray,
-) -> None:
+def _attend(tasks: list[tuple[int, int, int]], settings: Settings, arrays: tuple[np.ndarray, ...]) -> None:
+    query, key, value, output = arrays
     _, scaling, seed, rate = settings
     for head, start, end in tasks:
         k, v = _load(key, head, start, end, scaling), _load(value, head, start, end, 1.0)
@@ -102,16 +85,9 @@ def _attend(
 
 
 @_inner
-def _differentiate(
-    tasks: list[tuple[int, int, int]],
-    settings: Settings,
-    query: np.ndarray,
-    key: np.ndarray,
-    value: np.ndarray,
-    by_output: np.ndarray,
-    by_inputs: np.ndarray,
-) -> None:
+def _differentiate(tasks: list[tuple[int, int, int]], settings: Settings, arrays: tuple[np.ndarray, ...]) -> None:
     """Computes the weights again, which is quicker than fetching them from memory."""
+    query, key, value, by_output, by_query, by_key, by_value = arrays
     _, scaling, seed, rate = settings
     for head, start, end in tasks:
         k, v = _load(key, head, start, end, scaling), _load(value, head, start, end, 1.0)
@@ -122,11 +98,11 @@ def _differentiate(
             weights = _weigh(k, q, end - start)
             kept = _drop_weights(seed + head * len(query) + first, rate, weights)
             by_scores = _differentiate_weights(weights, kept, _multiply(v, _transpose(by_block)))
-            _store(_multiply(by_scores.T, k), 1.0, by_inputs[0], head, first, last)
+            _store(_multiply(by_scores.T, k), 1.0, by_query, head, first, last)
             _add_product(by_scores, q, by_k)
             _add_product(kept, by_block, by_v)
-        _store(by_k, scaling, by_inputs[1], head, start, end)
-        _store(by_v, 1.0, by_inputs[2], head, start, end)
+        _store(by_k, scaling, by_key, head, start, end)
+        _store(by_v, 1.0, by_value, head, start, end)
 
 
 @_inner
