@@ -39,6 +39,8 @@ def kill_in_step(number):
 
 
 def interrupt_in_step(number):
+    # A shell starts background jobs with this signal ignored, and a terminal does not.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     _after_update(number, lambda _: signal.raise_signal(signal.SIGINT))
 
 
