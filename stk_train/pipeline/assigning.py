@@ -6,6 +6,7 @@ import pyarrow as pa
 from stk_train.config.finished import Request
 from stk_train.config.loader import load_recipe
 from stk_train.console import say
+from stk_train.corpus.cleaning import join_text
 from stk_train.corpus.language import classify, find_main_language
 from stk_train.corpus.names import TEXT_FIELDS
 from stk_train.corpus.prepare import Corpus, load_corpus
@@ -63,7 +64,7 @@ def _find_strange_wording(own: Records, new: Records) -> np.ndarray:
 
 
 def _join_fields(records: Records, rows: np.ndarray) -> list[str]:
-    return list(map(" ".join, zip(*(records.list_field(name, rows) for name in TEXT_FIELDS), strict=True)))
+    return join_text({name: records.list_field(name, rows) for name in TEXT_FIELDS})
 
 
 def _read_and_embed(request: Request, has_model: bool) -> tuple[Corpus, np.ndarray]:
