@@ -47,6 +47,8 @@ def test_attention_has_the_output_and_gradients_of_its_formula(size, spread, dty
     theirs = expected, *torch.autograd.grad(expected, exact, upstream.double())
     for one, other in zip(ours, theirs, strict=True):
         assert (one - other).abs().max() < tolerance * spread * other.abs().max()
+        if (dtype, spread) == (torch.float32, 1):
+            torch.testing.assert_close(one, other.float())
 
 
 def test_attentions_masks_are_independent_across_heads_texts_queries_and_keys():
