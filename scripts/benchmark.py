@@ -44,11 +44,11 @@ from stk_train.corpus.prepare import load_corpus
 from stk_train.encoder.embed import embed
 from stk_train.encoder.forward import Encoder
 from stk_train.encoder.load import load_model
-from stk_train.evaluation.affinities import compute_affinities
-from stk_train.evaluation.parallel import run_all
-from stk_train.evaluation.protocol import Partition, Protocol, partition
 from stk_train.hardware import Hardware, start_hardware
-from stk_train.pipeline.methods import make_method
+from stk_train.maps.affinities import compute_affinities
+from stk_train.parallel import run_all
+from stk_train.scoring.protocol import Partition, Protocol, partition
+from stk_train.training.assembly import make_method
 from stk_train.training.loop import Trainer
 from stk_train.training.schedule import Schedule
 

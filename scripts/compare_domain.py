@@ -19,16 +19,16 @@ from sklearn.cluster import HDBSCAN
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
+from stk_train.commands.train import run_recipe
 from stk_train.config.loader import load_recipe, parse_arguments
-from stk_train.evaluation.clusters import fit_kmeans, score_agreement
-from stk_train.evaluation.division import Geometry
-from stk_train.evaluation.topic_clusters import cluster_topics
-from stk_train.pipeline import commands
 from stk_train.pipeline.analysis import Analysis
 from stk_train.pipeline.plan import Plan, make_plan
 from stk_train.report.tables import format_markdown
 from stk_train.results import Result
-from stk_train.store import Store
+from stk_train.run.store import Store
+from stk_train.topics.clusterers import Geometry
+from stk_train.topics.kmeans import fit_kmeans, score_agreement
+from stk_train.topics.partition import cluster_topics
 
 # Each set's file, its label column, its number of classes, and whether it is Chinese.
 SETS = {
@@ -85,7 +85,7 @@ def measure(job: Job) -> Figures:
     if not saved.is_file():
         with saved.with_suffix(".log").open("w", encoding="utf-8") as log, redirect_stdout(log):
             plan = job.make_plan()
-            result = commands.run(plan.recipe)
+            result = run_recipe(plan.recipe)
             with threadpool_limits(plan.recipe.hardware.count_threads()):
                 saved.write_text(json.dumps(score_run(job, plan, result)))
     return json.loads(saved.read_text())

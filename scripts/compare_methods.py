@@ -15,10 +15,10 @@ from pathlib import Path
 
 import numpy as np
 
+from stk_train.commands.train import run_recipe
 from stk_train.config.loader import load_recipe, parse_arguments
 from stk_train.errors import UserError
 from stk_train.jsonl import write_jsonl
-from stk_train.pipeline import commands
 from stk_train.pipeline.plan import change, locate_run, make_plan
 from stk_train.report.tables import Row, format_markdown
 from stk_train.results import Result, Scores
@@ -89,7 +89,7 @@ def write_subset(source: Path, subset: Path, size: int | None, keys: list[str]) 
 def run(keys: list[str], out: Path) -> Result:
     values = parse_arguments(keys)
     recipe = load_recipe(values.pop("recipe"), values)
-    return commands.run(change(recipe, "run", dir=(out / locate_run(recipe).name).absolute()))
+    return run_recipe(change(recipe, "run", dir=(out / locate_run(recipe).name).absolute()))
 
 
 def tabulate(result: Result) -> Row:

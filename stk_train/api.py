@@ -12,14 +12,14 @@ import pandas as pd
 import pyarrow as pa
 from matplotlib.figure import Figure
 
+from stk_train.commands.assign import assign
+from stk_train.commands.recluster import recluster
+from stk_train.commands.train import run_recipe
 from stk_train.config.finished import load_request
 from stk_train.config.loader import load_recipe
-from stk_train.pipeline import commands
-from stk_train.pipeline.assigning import assign
 from stk_train.pipeline.in_memory import Data, naming_data
 from stk_train.pipeline.plan import make_plan
-from stk_train.pipeline.reclustering import recluster
-from stk_train.report.findings import Findings, read_findings
+from stk_train.report.finished_run import FinishedRun, read_finished_run
 from stk_train.report.paper import plot_figures
 from stk_train.results import Result
 
@@ -33,40 +33,40 @@ Settings = Mapping[str, Any]
 class Run:
     """A finished run. Everything is read from its folder."""
 
-    _findings: Findings
+    _finished: FinishedRun
 
     def __repr__(self) -> str:
         return f"<Run {self.folder}: {self.result.corpus.records:,} records in {self.result.k} clusters>"
 
     @property
     def folder(self) -> Path:
-        return self._findings.store.folder.root
+        return self._finished.store.folder.root
 
     @property
     def result(self) -> Result:
         """The scores and verdicts, as in result.json."""
-        return self._findings.result
+        return self._finished.result
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each input record, in order, as in clusters.csv."""
-        return _as_frame(self._findings.tabulate_records())
+        return _as_frame(self._finished.tabulate_records())
 
     @cached_property
     def clusters(self) -> pd.DataFrame:
         """A row for each cluster, as on the workbook's summary sheet."""
-        return _as_frame(self._findings.tabulate_clusters())
+        return _as_frame(self._finished.tabulate_clusters())
 
     @cached_property
     def embeddings(self) -> np.ndarray:
         """A vector for each input record; zeros for an empty one."""
-        records = self._findings.records
-        return records.spread(self._findings.store.read_vectors(records), 0)
+        records = self._finished.records
+        return records.spread(self._finished.store.read_vectors(records), 0)
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
         """By name: map and elbow; trends where there are years; loss and criterion after training."""
-        return plot_figures(self._findings)
+        return plot_figures(self._finished)
 
     @cached_property
     def model(self) -> "SentenceTransformer | None":
@@ -87,7 +87,7 @@ class Run:
 
 
 def open_run(folder: str | Path) -> Run:
-    return Run(read_findings(Path(folder).expanduser().absolute()))
+    return Run(read_finished_run(Path(folder).expanduser().absolute()))
 
 
 def train(data: Data, settings: Settings | None = None, recipe: str | Path = "domain") -> Run:
@@ -103,7 +103,7 @@ def evaluate(data: Data, settings: Settings | None = None, recipe: str | Path | 
 def _run(data: Data, settings: Settings | None, recipe: str | Path | None) -> Run:
     with _preparing(data, settings) as values:
         plan = make_plan(load_recipe(str(recipe) if recipe else None, values))
-        commands.run(plan.recipe, plan)
+        run_recipe(plan.recipe, plan)
     return open_run(plan.folder.root)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stk_train.config.experiments import CompareConfig, load_comparison, load_sweep
 from stk_train.config.fetch import KEY_VARIABLE, FetchConfig
-from stk_train.config.finished import FINISHED_COMMANDS, load_request
+from stk_train.config.finished import load_request
 from stk_train.config.loader import list_recipes, load_fetch, load_publish, load_recipe, parse_arguments
 from stk_train.config.schema import Recipe, describe_keys
 from stk_train.config.section import Section
@@ -67,25 +67,35 @@ def _run_command(command: str, values: dict[str, str]) -> None:
             fetch_corpus(config)
         case "publish":
             folder, hub = load_publish(values)
-            from stk_train.pipeline.publishing import publish
-            from stk_train.runs import RunFolder
+            from stk_train.commands.publish import publish
+            from stk_train.run.folder import RunFolder
 
             publish(RunFolder(folder), hub)
         case "compare":
             comparison = load_comparison(values)
-            from stk_train.pipeline.compare import compare
+            from stk_train.commands.compare import compare
 
             compare(comparison)
         case "sweep":
             trials = load_sweep(values)
-            from stk_train.pipeline.sweep import sweep
+            from stk_train.commands.sweep import sweep
 
             sweep(trials)
-        case _ if command in FINISHED_COMMANDS:
+        case "recluster":
             request = load_request(command, values)
-            from stk_train.pipeline.requests import answer
+            from stk_train.commands.recluster import recluster
 
-            answer(request)
+            recluster(request)
+        case "assign":
+            request = load_request(command, values)
+            from stk_train.commands.assign import write_assignments
+
+            write_assignments(request)
+        case "report":
+            request = load_request(command, values)
+            from stk_train.commands.report import redraw_report
+
+            redraw_report(request)
         case _:
             _run_recipe(command, values)
 
@@ -101,12 +111,14 @@ def _run_recipe(command: str, values: dict[str, str]) -> None:
     if command == "prepare" and not out:
         raise UserError("Name the file to write, such as out=corpus.jsonl.")
 
-    from stk_train.pipeline import commands
-
     if command == "prepare":
-        commands.prepare(recipe, Path(out).expanduser())
+        from stk_train.commands.prepare import prepare
+
+        prepare(recipe, Path(out).expanduser())
     else:
-        commands.run(recipe)
+        from stk_train.commands.train import run_recipe
+
+        run_recipe(recipe)
 
 
 def _compose_help() -> str:

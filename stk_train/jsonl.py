@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from stk_train.atomic import replacing
 from stk_train.errors import UserError
-from stk_train.runs import replacing
 
 
 def check_jsonl_target(out: Path) -> None:

@@ -37,6 +37,7 @@ class ModelConfig(Section):
     max_length: Annotated[int, Field(ge=4)] | Auto = Field(
         "auto", description="tokens of each text that are embedded; auto: the model's own limit"
     )
+    prompt: str = Field("auto", description="put before every text; auto: what the model asks for; none: nothing")
     max_unknown_share: float = Field(0.25, ge=0, le=1, description="refuse a model that cannot read this share")
 
 

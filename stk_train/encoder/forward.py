@@ -1,6 +1,8 @@
 """The forward pass: texts of similar length run together, in bounded memory."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -8,12 +10,12 @@ import torch
 from sentence_transformers import SentenceTransformer
 from torch.utils.checkpoint import checkpoint
 
-from stk_train.encoder.dropout import use_hashed_dropout
-from stk_train.encoder.frozen import StateTable, find_stack, freeze_below, set_stack, using_stack
-from stk_train.encoder.layouts import ROW_MULTIPLE, Packed, Padded, Tensors, Tiled
-from stk_train.encoder.linear import use_prepared_weights, weights_unchanged
-from stk_train.encoder.precision import keep_activations_in_half
-from stk_train.encoder.replay import Replayer
+from stk_train.encoder.fast.dropout import use_hashed_dropout
+from stk_train.encoder.fast.layouts import ROW_MULTIPLE, Packed, Padded, Tensors, Tiled
+from stk_train.encoder.fast.linear import use_prepared_weights, weights_unchanged
+from stk_train.encoder.fast.precision import keep_activations_in_half
+from stk_train.encoder.fast.replay import Replayer
+from stk_train.encoder.frozen import StateTable, find_stack, freeze_below, using_stack
 from stk_train.encoder.tokens import Tokenizer
 from stk_train.encoder.vocabulary import UsedRows
 from stk_train.errors import UserError
@@ -23,7 +25,9 @@ from stk_train.hardware import Hardware
 _CPU_GROUP = (2048, 128)
 _GPU_GROUP = (131_072, 8192)
 _MIN_GROUP_TOKENS = 256
-_PROBE = ["A longer text about the storage of Hydrogen", "hydrogen"]
+# The first text is cut, and must keep its frame all the same.
+_PROBE = ["the steam of a reactor " * 20, "A longer text about the storage of Hydrogen", "hydrogen"]
+_PROBE_TOKENS = 64
 
 
 class Encoder(torch.nn.Module):
@@ -33,7 +37,7 @@ class Encoder(torch.nn.Module):
         """`fast` is the layout to try first; by default, the one for this device."""
         super().__init__()
         self.device, self.activation_bytes = hardware.accelerator.device, hardware.activation_bytes
-        self.model, self.config = model, model[0].auto_model.config
+        self.model, self.config = model, model[0].auto_model.config.get_text_config()
         self.tokenize = Tokenizer(model)
         self.stack, self.frozen_layers, self.looks_up = find_stack(model[0].auto_model), 0, False
         self.layout = self._choose_layout(fast or (Packed if hardware.on_cpu else Tiled))
@@ -42,9 +46,6 @@ class Encoder(torch.nn.Module):
         model.to(self.device)
         self.in_half = type(self.layout) is not Padded and hardware.accelerator.mixed_precision == "bf16"
         self.group_tokens, self.group_padding = _CPU_GROUP if hardware.on_cpu else _GPU_GROUP
-        # A group that is recomputed is held whole, so it must fit too.
-        fitting = self.activation_bytes / self._estimate_bytes(np.array([model.max_seq_length])) * model.max_seq_length
-        self.group_tokens = int(np.clip(fitting, _MIN_GROUP_TOKENS, self.group_tokens)) // ROW_MULTIPLE * ROW_MULTIPLE
         if hardware.on_cpu:
             use_hashed_dropout(model)
         if self.in_half:
@@ -73,11 +74,16 @@ class Encoder(torch.nn.Module):
             inputs = (self._arrange(self.layout, framed[group], self.device) for group in groups)
             return torch.cat([self.layout.run_tokens(one) for one in inputs])
 
-    def look_up(self, states: torch.Tensor) -> None:
-        """From here on, a text is its tokens' rows in `states`."""
+    @contextmanager
+    def looking_up(self, states: torch.Tensor) -> Iterator[None]:
+        """Inside it, a text is its framed tokens' rows in `states`, and only the trained layers run."""
         assert self.stack
-        set_stack(self.model[0].auto_model, (StateTable(states), self.stack[1][self.frozen_layers :]))
-        self.looks_up = True
+        with using_stack(self.model[0].auto_model, (StateTable(states), self.stack[1][self.frozen_layers :])):
+            self.looks_up = True
+            try:
+                yield
+            finally:
+                self.looks_up = False
 
     def start_replaying(self) -> None:
         """Call it once the trained weights are settled."""
@@ -105,23 +111,31 @@ class Encoder(torch.nn.Module):
                 vectors.append(self.layout.run(inputs))
         return torch.cat(vectors).index_select(0, torch.from_numpy(order.argsort()).to(self.device, non_blocking=True))
 
-    def save(self, folder: Path) -> None:
-        transformer = self.model[0].auto_model
-        with using_stack(transformer, self.stack):
-            table = transformer.get_input_embeddings()
-            transformer.set_input_embeddings(table.merge() if isinstance(table, UsedRows) else table)
-            # sentence-transformers would copy the base model's card, which describes another model.
-            self.model.save(str(folder), create_model_card=False)
-            transformer.set_input_embeddings(table)
+    def save(self, folder: Path, appended: Sequence[torch.nn.Module] = ()) -> None:
+        """Writes a plain sentence-transformers model to `folder`, with the `appended` modules after its own."""
+        transformer, own_modules = self.model[0].auto_model, len(self.model)
+        table = transformer.get_input_embeddings()
+        transformer.set_input_embeddings(table.merge() if isinstance(table, UsedRows) else table)
+        for number, module in enumerate(appended, own_modules):
+            self.model.add_module(str(number), module)
+        # sentence-transformers would copy the base model's card, which describes another model.
+        self.model.save(str(folder), create_model_card=False)
+        del self.model[own_modules:]
+        transformer.set_input_embeddings(table)
+        # It also applies do_lower_case on loading, but does not save it.
+        if self.model[0].do_lower_case:
+            path = folder / self.model[0].config_file_name
+            path.write_text(json.dumps(json.loads(path.read_bytes()) | {"do_lower_case": True}, indent=4))
 
     @torch.no_grad()
     def _choose_layout(self, fast: type[Padded]) -> Padded:
         """The first layout that gives the stock model's vectors."""
         model, transformer = self.model.eval(), self.model[0].auto_model
+        full_length, model.max_seq_length = model.max_seq_length, min(model.max_seq_length, _PROBE_TOKENS)
         features = dict(model.preprocess(_PROBE, prompt=self.tokenize.prompt))
+        rows, model.max_seq_length = self.tokenize.frame(self.tokenize(_PROBE)), full_length
         constants = {name: value for name, value in features.items() if not torch.is_tensor(value)}
         expected, stock_attention = model(features)["sentence_embedding"], self.config._attn_implementation
-        rows = self.tokenize.frame(self.tokenize(_PROBE))
         # Other encoders ignore the attention hook or the positions, and would be wrong without any error.
         suits = self.stack is not None and not getattr(self.config, "is_decoder", False)
         for kind in (fast, Padded) if suits else (Padded,):
@@ -133,18 +147,23 @@ class Encoder(torch.nn.Module):
         raise UserError("This model needs more input than its tokens. Set model.name to an encoder such as BERT.")
 
     def _group(self, lengths: Sequence[int]) -> list[slice]:
-        return group_by_length(lengths, self.group_tokens, self.group_padding if type(self.layout) is Padded else None)
+        """A group that is recomputed is held whole, so it must fit. Without gradients, only one layer is held."""
+        held = self._estimate_bytes(np.array(lengths[:1]), None if torch.is_grad_enabled() else 1)
+        fitting = max(self.activation_bytes / held * lengths[0], _MIN_GROUP_TOKENS) // ROW_MULTIPLE * ROW_MULTIPLE
+        padding = self.group_padding if type(self.layout) is Padded else None
+        return group_by_length(lengths, min(int(fitting), self.group_tokens), padding)
 
     @staticmethod
     def _arrange(layout: Padded, rows: Sequence[np.ndarray], device: torch.device) -> Tensors:
         return {name: torch.from_numpy(one).to(device, non_blocking=True) for name, one in layout.arrange(rows).items()}
 
-    def _estimate_bytes(self, lengths: np.ndarray) -> int:
-        """What a group's activations take."""
+    def _estimate_bytes(self, lengths: np.ndarray, layers: int | None = None) -> int:
+        """What a group's activations take in some layers; by default, in all that are trained."""
+        layers = layers or self.config.num_hidden_layers - self.frozen_layers
         width, heads = self.config.hidden_size, self.config.num_attention_heads
         per_token = 8 * width + 2 * getattr(self.config, "intermediate_size", 4 * width)
         per_layer = lengths * (per_token + self.layout.attention_copies * heads * lengths)
-        return (2 if self.in_half else 4) * (self.config.num_hidden_layers - self.frozen_layers) * int(per_layer.sum())
+        return (2 if self.in_half else 4) * layers * int(per_layer.sum())
 
 
 def group_by_length(descending_lengths: Sequence[int], max_tokens: int, max_padding: int | None) -> list[slice]:

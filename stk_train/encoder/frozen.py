@@ -1,4 +1,4 @@
-"""Training only the top layers. What the frozen layers make of each token is computed once, and then looked up."""
+"""Training only the top layers. To embed a text again, what the frozen layers made of it is looked up."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,8 +14,9 @@ Stack = tuple[torch.nn.Module, torch.nn.ModuleList]
 
 def freeze_below(transformer: Any, trained_layers: int) -> int:
     """Returns how many layers are frozen."""
-    count = transformer.config.num_hidden_layers
-    lists = (one for one in transformer.modules() if isinstance(one, torch.nn.ModuleList) and len(one) == count)
+    count = transformer.config.get_text_config().num_hidden_layers
+    text_model = getattr(transformer, "language_model", transformer)
+    lists = (one for one in text_model.modules() if isinstance(one, torch.nn.ModuleList) and len(one) == count)
     if (layers := next(lists, None)) is None:
         raise UserError("This encoder's layers share their weights, so none can be frozen. Set train.layers=all.")
     transformer.requires_grad_(False)
@@ -30,20 +31,14 @@ def find_stack(transformer: Any) -> Stack | None:
     return None
 
 
-def set_stack(transformer: Any, stack: Stack) -> None:
-    transformer.embeddings, transformer.encoder.layer = stack
-
-
 @contextmanager
-def using_stack(transformer: Any, stack: Stack | None) -> Iterator[None]:
-    before = stack and find_stack(transformer)
-    if stack:
-        set_stack(transformer, stack)
+def using_stack(transformer: Any, stack: Stack) -> Iterator[None]:
+    before = transformer.embeddings, transformer.encoder.layer
+    transformer.embeddings, transformer.encoder.layer = stack
     try:
         yield
     finally:
-        if before:
-            set_stack(transformer, before)
+        transformer.embeddings, transformer.encoder.layer = before
 
 
 class StateTable(torch.nn.Module):

@@ -1,6 +1,8 @@
 """What model.name refers to, found without loading the model."""
 
 import hashlib
+import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from stk_train.errors import UserError
@@ -13,12 +15,24 @@ _BERT_FOR = {
 _ENGLISH_MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _MODEL_SUFFIXES = {".safetensors", ".bin", ".json", ".txt", ".model"}
+# These models' cards ask for a prefix, which their files do not record.
+_PROMPT_FOR = {
+    r"(multilingual-)?e5-(small|base|large)(-v2|-unsupervised)?": "query: ",
+    r"nomic-embed-text-.*|modernbert-embed-base": "clustering: ",
+}
 
 
 def suggest_model(language: str, small: bool) -> str:
     if small:
         return _ENGLISH_MINILM if language == "english" else _MULTILINGUAL_MINILM
     return _BERT_FOR[language]
+
+
+def suggest_prompt(name: str, saved: Mapping[str, str]) -> str | None:
+    """The prefix for clustering with the model `name`, whose own prompts are `saved`. None if it needs none."""
+    own = (prompt for task, prompt in saved.items() if task.lower() == "clustering")
+    known = (prompt for pattern, prompt in _PROMPT_FOR.items() if re.fullmatch(pattern, Path(name).name.lower()))
+    return next(own, None) or next(known, None)
 
 
 def resolve_name(name: str, language: str) -> str:

@@ -21,11 +21,10 @@ class Tokenizer:
     def __init__(self, model: SentenceTransformer) -> None:
         self.model = model
         self.prompt: str | None = model.prompts.get(model.default_prompt_name) or None
-        one, other = self._encode(["the", "of of"], None)
-        # Where the model knows neither word, the two agree further than the frame goes.
-        shared = {*self._encode([""], None)[0]} - {model.tokenizer.unk_token_id}
-        self.head = _find_common_start(one, other, shared)
-        self.tail = _find_common_start(one[len(self.head) :][::-1], other[::-1], shared)[::-1]
+        # An empty text is all frame, but does not show where the text goes.
+        empty, one, other = self._encode(["", "the", "of of"], None)
+        self.head = _find_common_start(empty, one, other)
+        self.tail = _find_common_start(*(row[len(self.head) :][::-1] for row in (empty, one, other)))[::-1]
 
     def __call__(self, texts: Sequence[str]) -> list[np.ndarray]:
         """A text that the model cuts keeps one token too many, by which it can be counted."""
@@ -50,6 +49,6 @@ class Tokenizer:
         return features["input_ids"]
 
 
-def _find_common_start(one: list[int], other: list[int], allowed: set[int]) -> np.ndarray:
-    pairs = takewhile(lambda pair: pair[0] == pair[1] and pair[0] in allowed, zip(one, other, strict=False))
-    return np.array([token for token, _ in pairs], dtype=np.int64)
+def _find_common_start(*rows: list[int]) -> np.ndarray:
+    columns = takewhile(lambda tokens: len(set(tokens)) == 1, zip(*rows, strict=False))
+    return np.array([tokens[0] for tokens in columns], dtype=np.int64)

@@ -23,9 +23,18 @@ class BaseModel:
 
 def describe_base(model: str, licence: str | None) -> BaseModel:
     # The run may have been made on another system.
-    name = None if model.startswith("/") or PureWindowsPath(model).is_absolute() else model
-    found = {} if licence else _read_licence(model, on_hub=name is not None)
+    name = None if model.startswith("/") or PureWindowsPath(model).is_absolute() else _complete(model)
+    found = {} if licence else _read_licence(name or model, on_hub=name is not None)
     return BaseModel(name, found or {"license": licence or "unknown"}, inherited=bool(found))
+
+
+def _complete(name: str) -> str:
+    """The repository that sentence-transformers loads for a name that has no organisation."""
+    if "/" in name:
+        return name
+    from sentence_transformers.util import ORIGINAL_TRANSFORMER_MODELS
+
+    return name if name.lower() in ORIGINAL_TRANSFORMER_MODELS else f"sentence-transformers/{name}"
 
 
 def _read_licence(model: str, on_hub: bool) -> dict[str, str]:

@@ -11,7 +11,8 @@ from stk_train.errors import UserError
 Files = dict[str, Path | bytes]
 
 _OLDEST = {"sentence-transformers": "3.4", "transformers": "4.48"}
-_OLD_MODULES = (["Transformer", "Pooling"], ["Transformer", "Pooling", "Normalize"])
+_OLD_DENSE = ("in_features", "out_features", "bias", "activation_function")
+_PLAIN_DENSE = dict.fromkeys(("module_input_name", "module_output_name"), "sentence_embedding")
 _OLD_TOKENIZERS = {"BertTokenizer": "BertTokenizer", "TokenizersBackend": "PreTrainedTokenizerFast"}
 _OLD_POOLING = {"cls": "pooling_mode_cls_token", "mean": "pooling_mode_mean_tokens"}
 _PLAIN_TRANSFORMER = {
@@ -29,7 +30,7 @@ class ModelFiles:
     """The oldest release of each library that the files are known to work with."""
     max_length: int
     pooling: str | None
-    """mean or cls, where that and an optional normalisation are all that follows the transformer."""
+    """mean or cls, where that and an optional normalisation are all that the model adds to the transformer."""
     normalised: bool
 
 
@@ -47,37 +48,52 @@ def collect_files(folder: Path) -> ModelFiles:
     }
     modules = [module["type"].rpartition(".")[2] for module in configs["modules.json"]]
     settings = configs["config_sentence_transformers.json"]
-    plain = modules in _OLD_MODULES and configs["sentence_bert_config.json"] == _PLAIN_TRANSFORMER
+    transformer = dict(configs["sentence_bert_config.json"])
+    lower_case, dense = transformer.pop("do_lower_case", False), [name for name in configs if "_Dense/" in name]
+    plain = (
+        modules[:2] == ["Transformer", "Pooling"]
+        and set(modules[2:]) <= {"Dense", "Normalize"}
+        and transformer == _PLAIN_TRANSFORMER
+        and all(configs[name] == _keep_old_keys(configs[name]) | _PLAIN_DENSE for name in dense)
+    )
     mode = configs["1_Pooling/config.json"]["pooling_mode"] if plain else None
     pooling = mode if mode in list(_OLD_POOLING) and not settings.get("truncate_dim") else None
     minimum = {name: settings["__version__"][name.replace("-", "_")] for name in _OLDEST}
     tokenizer = configs["tokenizer_config.json"]
     # Older releases can misread another kind of model with no error, so those keep a layout that they refuse.
     if pooling and configs["config.json"]["model_type"] == "bert" and tokenizer["tokenizer_class"] in _OLD_TOKENIZERS:
-        _use_old_layout(configs, modules, pooling)
+        _use_old_layout(configs, modules, pooling, lower_case)
+        configs |= {name: _keep_old_keys(configs[name]) for name in dense}
         minimum = _OLDEST
     files |= {name: json.dumps(config, indent=2, ensure_ascii=False).encode() for name, config in configs.items()}
     return ModelFiles(
         files,
         minimum,
         max_length=tokenizer["model_max_length"],
-        pooling=None if settings.get("default_prompt_name") else pooling,
+        pooling=None if settings.get("default_prompt_name") or lower_case or dense else pooling,
         normalised="Normalize" in modules,
     )
 
 
-def _use_old_layout(configs: dict[str, Any], modules: list[str], pooling: str) -> None:
+def _use_old_layout(configs: dict[str, Any], modules: list[str], pooling: str, lower_case: bool) -> None:
     """sentence-transformers 6 reads the names that its earlier releases wrote, but they cannot read its own."""
     for module, name in zip(configs["modules.json"], modules, strict=True):
         module["type"] = f"sentence_transformers.models.{name}"
     tokenizer, saved = configs["tokenizer_config.json"], configs["1_Pooling/config.json"]
-    configs["sentence_bert_config.json"] = {"max_seq_length": tokenizer["model_max_length"], "do_lower_case": False}
+    configs["sentence_bert_config.json"] = {
+        "max_seq_length": tokenizer["model_max_length"],
+        "do_lower_case": lower_case,
+    }
     configs["1_Pooling/config.json"] = {
         "word_embedding_dimension": saved["embedding_dimension"],
         **{key: mode == pooling for mode, key in _OLD_POOLING.items()},
         "include_prompt": saved["include_prompt"],
     }
     tokenizer["tokenizer_class"] = _OLD_TOKENIZERS[tokenizer["tokenizer_class"]]
+
+
+def _keep_old_keys(dense: dict[str, Any]) -> dict[str, Any]:
+    return {key: dense[key] for key in _OLD_DENSE}
 
 
 def _drop_paths(config: Any) -> Any:

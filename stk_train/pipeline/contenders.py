@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from stk_train.atomic import replacing
 from stk_train.config.loader import load_recipe
 from stk_train.console import say
 from stk_train.encoder.coverage import measure_coverage
@@ -13,12 +14,12 @@ from stk_train.encoder.forward import Encoder
 from stk_train.encoder.load import load_model
 from stk_train.encoder.names import resolve_name
 from stk_train.errors import UserError
-from stk_train.evaluation.selection import find_failure
 from stk_train.hardware import start_hardware
 from stk_train.pipeline.labels import choose_known
 from stk_train.pipeline.plan import Plan
 from stk_train.results import Result
-from stk_train.runs import RunFolder, replacing
+from stk_train.run.folder import RunFolder
+from stk_train.scoring.selection import find_failure
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,12 @@ from stk_train.corpus.prepare import Corpus, load_corpus
 from stk_train.corpus.vectors import load_embedded_corpus
 from stk_train.encoder.names import digest_model, resolve_name
 from stk_train.errors import UserError
-from stk_train.pipeline.given import check_columns
 from stk_train.pipeline.labels import choose_known, hide_labels
 from stk_train.pipeline.sampling import Samples
 from stk_train.report.accounting import account_for
 from stk_train.results import NONE
-from stk_train.runs import Identity, RunFolder, default_folder
+from stk_train.run.folder import Identity, RunFolder, default_folder
+from stk_train.training.columns import check_columns
 
 MIN_TEXTS = 10
 _SAMPLE_LABEL = "route"

@@ -6,33 +6,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stk_train.atomic import write_text
 from stk_train.config.loader import dump_recipe
 from stk_train.console import say
-from stk_train.evaluation.division import divide
-from stk_train.evaluation.layout import number_by_size
-from stk_train.evaluation.selection import Extent, choose_best, choose_winner, has_structure, judge_tuning
-from stk_train.evaluation.topics import TopicSpace
+from stk_train.maps.placing import number_by_size
 from stk_train.pipeline.analysis import Analysis
-from stk_train.pipeline.delivery import deliver, gather_records, summarise_division
+from stk_train.pipeline.finish import deliver, gather_records, summarise_division
 from stk_train.pipeline.plan import Plan
 from stk_train.report.figures import draw_map
-from stk_train.report.words import describe_scores
-from stk_train.results import Checkpoint, Coverage, Elbow, KCurve, Result, Value
-from stk_train.runs import write_text
-from stk_train.store import Store
-from stk_train.tracking import Tracker, name_scores
-
-
-class History(Value):
-    """What a run has learnt so far. With the trainer's state, it is all that a resumed run needs."""
-
-    step: int = 0
-    checkpoints: tuple[Checkpoint, ...] = ()
-    curve: Elbow | KCurve | None = None
-    shuffled_margin: float | None = None
-    untuned: Extent | None = None
-    diverged: bool = False
-    metrics_bytes: int = 0
+from stk_train.report.summary import describe_scores
+from stk_train.results import Checkpoint, Coverage, Result
+from stk_train.run.history import History
+from stk_train.run.store import Store
+from stk_train.run.tracking import Tracker, name_scores
+from stk_train.scoring.selection import choose_best, choose_winner, has_structure, judge_tuning
+from stk_train.topics.clusterers import divide
+from stk_train.topics.space import TopicSpace
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ class Samples:
         return self._draw(self.recipe.cluster.map_size)
 
     @cached_property
-    def linked(self) -> np.ndarray:
+    def in_space(self) -> np.ndarray:
         """The texts of the topic space."""
         return self._draw(max(self.recipe.topics.size, len(self.scored), len(self.mapped)))
 

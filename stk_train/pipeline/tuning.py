@@ -11,17 +11,18 @@ from typing import Any
 import numpy as np
 import torch
 
+from stk_train.atomic import replacing
 from stk_train.console import progress, say
 from stk_train.errors import UserError
-from stk_train.evaluation.selection import choose_best, choose_winner, expect_extent, find_failure
-from stk_train.evaluation.topics import TopicSpace
 from stk_train.hardware import Hardware, start_hardware
-from stk_train.pipeline.material import Material
 from stk_train.pipeline.plan import Plan
-from stk_train.pipeline.recorder import History, Recorder, open_recorder
-from stk_train.pipeline.state import SavedState, find_leaders, save_model
+from stk_train.pipeline.recorder import Recorder, open_recorder
+from stk_train.pipeline.tokenized import TokenizedCorpus
 from stk_train.results import Checkpoint, Result
-from stk_train.runs import replacing
+from stk_train.run.history import History
+from stk_train.run.state import SavedState, find_leaders, save_model
+from stk_train.scoring.selection import choose_best, choose_winner, expect_extent, find_failure
+from stk_train.topics.space import TopicSpace
 from stk_train.training.loop import Progress, Trainer
 
 
@@ -38,7 +39,7 @@ def run_model(plan: Plan) -> Result:
                 "The device ran out of memory. Lower hardware.activation_gb, or use a smaller model."
             ) from None
         result = hardware.on_main(
-            lambda: run.recorder.finish(vectors, run.history, run.material.coverage, run.shuffled, run.untuned)
+            lambda: run.recorder.finish(vectors, run.history, run.tokenized.coverage, run.shuffled, run.untuned)
         )
     hardware.accelerator.end_training()
     return result
@@ -53,15 +54,15 @@ class ModelRun:
     def __init__(self, plan: Plan, hardware: Hardware) -> None:
         """Makes every check that needs the model, before anything is written."""
         self.plan, self.folder, self.hardware, self.history = plan, plan.folder, hardware, History()
-        self.material = Material(plan, hardware)
+        self.tokenized = TokenizedCorpus(plan, hardware)
         self.topics: TopicSpace | None = None
         self.shuffled: np.ndarray | None = None
         self.untuned: np.ndarray | None = None
         """Step 0's vectors of the linked texts, where the recipe has a topic space."""
-        self.saved = SavedState(plan)
+        self.saved = SavedState(plan.folder, plan.corpus.texts)
         self.trainer_state: dict[str, Any] = {}
         if plan.trains:
-            schedule = self.material.schedule
+            schedule = self.tokenized.schedule
             say(f"Training: {schedule.total_steps:,} steps of {schedule.batch_size} pairs.")
         self.saved_at = time.monotonic()
 
@@ -76,9 +77,9 @@ class ModelRun:
         self.hardware.on_main(partial(self._open_recorder, stack, run_id))
 
     def export_and_embed(self) -> np.ndarray:
-        vectors = self.material.embed(np.arange(self.plan.samples.size))
+        vectors = self.tokenized.embed(np.arange(self.plan.samples.size))
         _check_untuned(vectors[self.plan.samples.scored])
-        self.shuffled = self.material.embed_shuffled()
+        self.shuffled = self.tokenized.embed_shuffled()
         self.hardware.on_main(self._export_untuned)
         return vectors
 
@@ -87,7 +88,7 @@ class ModelRun:
         if not self.history.diverged:
             self._train()
         # Embedding the corpus needs neither the optimiser's memory nor the last weights.
-        del self.trainer, self.material.encoder
+        del self.trainer, self.tokenized.encoder
         self.hardware.accelerator.free_memory()
         gc.collect()
         winner = choose_winner(self.history.checkpoints, self.history.shuffled_margin)
@@ -101,18 +102,18 @@ class ModelRun:
     def _start(self) -> None:
         """All that comes from the untuned model. A resumed run works the topic space out again."""
         samples, fresh = self.plan.samples, not self.history.checkpoints
-        shuffled = self.material.embed_shuffled() if fresh else None
-        self.material.freeze()
+        shuffled = self.tokenized.embed_shuffled() if fresh else None
+        self.tokenized.freeze()
         scored = None
         if self.plan.recipe.needs_topics:
-            self.untuned = linked = _check_untuned(self.material.embed(samples.linked))
-            scored = linked[samples.linked.searchsorted(samples.scored)]
+            self.untuned = linked = _check_untuned(self.tokenized.embed(samples.in_space))
+            scored = linked[samples.in_space.searchsorted(samples.scored)]
             self.topics = self.hardware.on_main(lambda: self.recorder.analysis.build_topics(linked))
-        self.trainer = self.material.make_trainer(self.topics.points if self.topics else None)
+        self.trainer = self.tokenized.make_trainer(self.topics.points if self.topics else None)
         self.trainer.load_state_dict(self.trainer_state)
         self.trainer_state = {}
         if fresh:
-            scored = _check_untuned(self.material.embed(samples.scored)) if scored is None else scored
+            scored = _check_untuned(self.tokenized.embed(samples.scored)) if scored is None else scored
             self.history = self.hardware.on_main(partial(self._record_untuned, scored, shuffled))
 
     def _train(self) -> None:
@@ -128,7 +129,7 @@ class ModelRun:
                     self._score(done.step)
 
     def _score(self, step: int) -> None:
-        vectors = self.material.embed(self.plan.samples.scored)
+        vectors = self.tokenized.embed(self.plan.samples.scored)
         self.history = self.hardware.on_main(partial(self._record_checkpoint, step, vectors))
 
     def _record_step(self, done: Progress) -> History:
@@ -164,7 +165,7 @@ class ModelRun:
         k = self.recorder.analysis.choose_k(history.curve)
         checkpoint = self.recorder.score_checkpoint(step, vectors, k, self.topics)
         if step in find_leaders((*history.checkpoints, checkpoint)):
-            self.saved.write_candidate(step, self.material.encoder, vectors)
+            self.saved.write_candidate(step, self.tokenized.encoder, vectors)
         return self._save(history, checkpoint)
 
     def _fail(self, step: int, failure: str) -> Checkpoint:
@@ -181,7 +182,7 @@ class ModelRun:
 
     def _export_untuned(self) -> None:
         with replacing(self.folder / "best") as folder:
-            save_model(self.material.encoder, folder)
+            save_model(self.tokenized.encoder, folder)
 
     def _export_winners(self, winner: int) -> None:
         self.folder.export(winner, "best")
@@ -193,11 +194,11 @@ class ModelRun:
         samples = self.plan.samples
         rows, embedded = samples.scored, self.saved.read_sample(winner)
         if winner == 0 and self.untuned is not None:
-            rows, embedded = samples.linked, self.untuned
+            rows, embedded = samples.in_space, self.untuned
         vectors = np.empty((samples.size, embedded.shape[1]), dtype=np.float32)
         vectors[rows] = embedded
         if len(others := np.setdiff1d(np.arange(samples.size), rows)):
-            vectors[others] = self.material.embed_with(str(self.folder / "best"), others)
+            vectors[others] = self.tokenized.embed_with(str(self.folder / "best"), others)
         # The main process must not delete the candidates while another is still reading them.
         self.hardware.accelerator.wait_for_everyone()
         return vectors

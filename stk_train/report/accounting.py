@@ -1,6 +1,6 @@
 """What was read from each file, and what was left out."""
 
-from stk_train.report.words import describe_corpus
+from stk_train.report.summary import describe_corpus
 from stk_train.results import CorpusCounts, FileCounts
 
 _HEADINGS = ("read", "empty", "duplicate", "titles only")

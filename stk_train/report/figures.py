@@ -9,8 +9,8 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from stk_train.atomic import replacing
 from stk_train.results import Elbow, KCurve, Result, Scores
-from stk_train.runs import replacing
 
 # No grey, which the page uses for what is not selected, and nothing too pale to see on white.
 COLOURS = (

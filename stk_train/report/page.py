@@ -9,53 +9,53 @@ import numpy as np
 from jinja2 import Environment, PackageLoader
 from plotly.offline import get_plotlyjs
 
-from stk_train.report import words
+from stk_train.atomic import write_text
+from stk_train.report import summary
 from stk_train.report.figures import COLOURS, find_middle
-from stk_train.report.findings import Findings, shorten
+from stk_train.report.finished_run import FinishedRun, shorten
 from stk_train.report.verdicts import explain_verdicts, grade_stability
-from stk_train.runs import write_text
 
 # Bytes of titles and of abstracts. Beyond them, a page is too large to send and slow to open.
 _TITLE_BUDGET, _ABSTRACT_BUDGET = 15_000_000, 25_000_000
 _MAX_CHARACTERS, _MIN_CHARACTERS = 5000, 20
 
 
-def write_page(findings: Findings) -> None:
+def write_page(finished: FinishedRun) -> None:
     """The curves are those in figures/, so that is written first."""
     environment = Environment(
         loader=PackageLoader("stk_train.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     environment.filters["number"] = "{:,}".format
-    result, folder, model = findings.result, findings.store.folder, Path(findings.result.model or "")
+    result, folder, model = finished.result, finished.store.folder, Path(finished.result.model or "")
     curves = ["elbow", *(["loss", "criterion"] if result.tuning != "not_trained" else [])]
-    abstracts, cut_at = _fit(findings.records.list_field("readable_abstract", findings.rows), _ABSTRACT_BUDGET)
+    abstracts, cut_at = _fit(finished.records.list_field("readable_abstract", finished.rows), _ABSTRACT_BUDGET)
     page = environment.get_template("page.html").render(
-        findings=findings,
+        finished=finished,
         result=result,
         # A page that is handed on should not tell how its author's disk is laid out.
         model=model.name if model.is_absolute() else result.model,
-        words=words,
+        summary=summary,
         verdicts=explain_verdicts(result),
         grade_stability=grade_stability,
         colours=COLOURS,
         curves={name: b64encode((folder / f"figures/{name}.svg").read_bytes()).decode() for name in curves},
         cut_at=cut_at,
-        data=_gather_documents(findings) | {"abstracts": abstracts, "views": _gather_views(findings)},
+        data=_gather_documents(finished) | {"abstracts": abstracts, "views": _gather_views(finished)},
         plotly=get_plotlyjs(),
     )
     write_text(folder / "report.html", page)
 
 
-def _gather_documents(findings: Findings) -> dict[str, Any]:
-    records, rows = findings.records, findings.rows
+def _gather_documents(finished: FinishedRun) -> dict[str, Any]:
+    records, rows = finished.records, finished.rows
     texts = records.distinct_of[rows]
     return {
         "colours": COLOURS,
-        "names": [one.name for one in findings.summaries],
+        "names": [one.name for one in finished.summaries],
         "rows": (rows + 1).tolist(),
-        "clusters": findings.places.clusters[texts].tolist(),
-        "firmness": (100 * findings.places.firmness[texts]).round().astype(int).tolist(),
+        "clusters": finished.places.clusters[texts].tolist(),
+        "firmness": (100 * finished.places.firmness[texts]).round().astype(int).tolist(),
         "titles": _fit(records.list_field("readable_title", rows), _TITLE_BUDGET)[0],
         "keywords": _fit(records.list_field("keywords", rows), _TITLE_BUDGET // 3)[0],
         "years": records.list_field("year", rows),
@@ -63,15 +63,15 @@ def _gather_documents(findings: Findings) -> dict[str, Any]:
     }
 
 
-def _gather_views(findings: Findings) -> list[dict[str, Any]]:
-    result, records, rows = findings.result, findings.records, findings.rows
+def _gather_views(finished: FinishedRun) -> list[dict[str, Any]]:
+    result, records, rows = finished.result, finished.records, finished.rows
     texts = records.distinct_of[rows]
-    views = [_describe_view("All documents", None, findings.places.points[texts], findings.places.clusters[texts])]
+    views = [_describe_view("All documents", None, finished.places.points[texts], finished.places.clusters[texts])]
     if trained := result.selected_step or result.best_trained_step:
         for title, step in (("Before tuning", 0), ("After tuning", trained)):
-            sample, points = findings.store.read_step_map(step)
+            sample, points = finished.store.read_step_map(step)
             documents = rows.searchsorted(records.first_rows[sample]).tolist()
-            views.append(_describe_view(title, documents, points, findings.places.clusters[sample]))
+            views.append(_describe_view(title, documents, points, finished.places.clusters[sample]))
     return views
 
 

@@ -14,7 +14,7 @@ from stk_train.report.figures import (
     save_figure,
     scatter_clusters,
 )
-from stk_train.report.findings import Findings, shorten
+from stk_train.report.finished_run import FinishedRun, shorten
 from stk_train.report.fonts import fit_names
 from stk_train.report.trends import Trends
 
@@ -24,44 +24,44 @@ _WIDTH = 7.2
 _MAX_NAMED, _MAX_TRENDS, _NAME_CHARACTERS = 60, 40, 52
 
 
-def write_figures(findings: Findings) -> None:
-    for name, figure in plot_figures(findings).items():
-        save_figure(figure, findings.store.folder / f"figures/{name}.png", _DPI)
+def write_figures(finished: FinishedRun) -> None:
+    for name, figure in plot_figures(finished).items():
+        save_figure(figure, finished.store.folder / f"figures/{name}.png", _DPI)
         # The layout is settled, and working it out takes as long as drawing.
         figure.set_layout_engine("none")
-        save_figure(figure, findings.store.folder / f"figures/{name}.svg", _DPI)
+        save_figure(figure, finished.store.folder / f"figures/{name}.svg", _DPI)
 
 
-def plot_figures(findings: Findings) -> dict[str, Figure]:
-    result, named = findings.result, findings.summaries[:_MAX_NAMED]
+def plot_figures(finished: FinishedRun) -> dict[str, Figure]:
+    result, named = finished.result, finished.summaries[:_MAX_NAMED]
     names, families = fit_names([shorten(one.name, _NAME_CHARACTERS) for one in named])
     if None in names:
         say(
             "No font here has the letters of some clusters' names, so figures/ gives their numbers. For Chinese, "
-            f"install Noto Sans CJK (fonts-noto-cjk), then: stk report run.dir={findings.store.folder.root}"
+            f"install Noto Sans CJK (fonts-noto-cjk), then: stk report run.dir={finished.store.folder.root}"
         )
     labels = [
         f"{one.number}  {name}" if name and one.keywords else f"Cluster {one.number}"
         for one, name in zip(named, names, strict=True)
     ]
-    figures = {"map": _plot_map(findings, labels, families), "elbow": plot_curve(result.curve, result.k)}
-    if findings.trends:
-        figures["trends"] = _plot_trends(findings.trends, labels[:_MAX_TRENDS], families)
+    figures = {"map": _plot_map(finished, labels, families), "elbow": plot_curve(result.curve, result.k)}
+    if finished.trends:
+        figures["trends"] = _plot_trends(finished.trends, labels[:_MAX_TRENDS], families)
     if result.tuning != "not_trained":
-        figures["loss"] = plot_loss(findings.store.read_losses(), result.selected_step)
+        figures["loss"] = plot_loss(finished.store.read_losses(), result.selected_step)
         figures["criterion"] = plot_criterion(result)
     return figures
 
 
-def _plot_map(findings: Findings, labels: list[str], families: list[str]) -> Figure:
+def _plot_map(finished: FinishedRun, labels: list[str], families: list[str]) -> Figure:
     figure = Figure(figsize=(_WIDTH, 5.6 + 0.075 * len(labels)), layout="constrained")
     axes = figure.subplots()
-    scatter_clusters(axes, findings.places.points, findings.places.clusters)
+    scatter_clusters(axes, finished.places.points, finished.places.clusters)
     axes.set_axis_off()
     figure.legend(
         [Line2D([], [], marker="o", linestyle="", color=one) for one in colour_clusters(np.arange(len(labels)))],
-        [f"{label} ({one.size:,})" for label, one in zip(labels, findings.summaries, strict=False)],
-        title=_note_largest(len(labels), len(findings.summaries)),
+        [f"{label} ({one.size:,})" for label, one in zip(labels, finished.summaries, strict=False)],
+        title=_note_largest(len(labels), len(finished.summaries)),
         loc="outside lower center",
         ncols=2,
         frameon=False,

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from stk_train.atomic import replacing
 from stk_train.columns import find_free_name
 from stk_train.results import NONE
-from stk_train.runs import replacing
-from stk_train.store import ClusterSummary, Places, Records
+from stk_train.run.store import ClusterSummary, Places, Records
 
 FITS_NONE = "(fits no cluster)"
 # A plain number and a lone dash cannot be formulas, so they stay as typed.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from stk_train.report.words import describe_agreement
+from stk_train.report.summary import describe_agreement
 from stk_train.results import Result
 
 Tone = Literal["good", "unsure", "bad", "plain"]

@@ -8,10 +8,10 @@ import pyarrow as pa
 from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
-from stk_train.report.findings import Findings, shorten
+from stk_train.atomic import replacing
+from stk_train.report.finished_run import FinishedRun, shorten
 from stk_train.report.spreadsheet import iterate_rows
 from stk_train.report.verdicts import explain_verdicts
-from stk_train.runs import replacing
 
 # Excel's limits.
 _SHEET_ROWS, _CELL_CHARACTERS = 1_048_575, 32_767
@@ -20,16 +20,16 @@ _COUNT = re.compile(r"0|[1-9][0-9]{0,5}")
 _MAX_WIDTH, _MEASURED_ROWS = 60, 50
 
 
-def write_workbook(path: Path, records: pa.Table, findings: Findings | None = None) -> None:
+def write_workbook(path: Path, records: pa.Table, finished: FinishedRun | None = None) -> None:
     with replacing(path) as partial, Workbook(partial, {"constant_memory": True}) as book:
-        if findings:
-            summary = _add_sheet(book, "Summary", findings.tabulate_clusters())
-            for row, verdict in enumerate(explain_verdicts(findings.result), len(findings.summaries) + 2):
+        if finished:
+            summary = _add_sheet(book, "Summary", finished.tabulate_clusters())
+            for row, verdict in enumerate(explain_verdicts(finished.result), len(finished.summaries) + 2):
                 _write_cell(summary, row, 0, f"{verdict.headline} {verdict.detail}")
         for index, start in enumerate(range(0, len(records), _SHEET_ROWS)):
             _add_sheet(book, f"Records {index + 1}" if index else "Records", records.slice(start, _SHEET_ROWS))
-        if findings and (trends := findings.trends):
-            table = findings.tabulate_clusters().select(["cluster", "cluster_name"]).to_pydict()
+        if finished and (trends := finished.trends):
+            table = finished.tabulate_clusters().select(["cluster", "cluster_name"]).to_pydict()
             _add_sheet(book, "Years", pa.table(table | dict(zip(trends.years, trends.counts.T, strict=True))))
 
 

@@ -14,8 +14,8 @@ from transformers import RobertaTokenizer
 from stk_train.config.schema import ModelConfig
 from stk_train.encoder.coverage import measure_coverage
 from stk_train.encoder.embed import embed, tabulate_states
+from stk_train.encoder.fast.layouts import Packed, Padded, Tiled
 from stk_train.encoder.forward import Encoder, group_by_length
-from stk_train.encoder.layouts import Packed, Padded, Tiled
 from stk_train.encoder.load import load_model
 from stk_train.encoder.tokens import Tokenizer
 from tests.support.texts import make_texts
@@ -135,8 +135,10 @@ def test_stored_states_give_the_whole_models_vectors_and_gradients(tiny, hardwar
     for encoder in (whole, top):
         encoder.train_only_top(1)
     states, rows = tabulate_states(top, top.tokenize(TEXTS), hardware)
-    top.look_up(states)
-    ours, theirs = top(rows), whole(whole.tokenize(TEXTS))
+    with top.looking_up(states):
+        ours = top(rows)
+    theirs = whole(whole.tokenize(TEXTS))
+    torch.testing.assert_close(top(top.tokenize(TEXTS)), theirs)
     # The states are stored with 11 significant bits.
     torch.testing.assert_close(ours, theirs, atol=2e-3, rtol=0)
     flat = [torch.cat([one.ravel() for one in gradients(*pair).values()]) for pair in ((top, ours), (whole, theirs))]
@@ -149,6 +151,19 @@ def test_groups_shrink_to_fit_a_small_device(tiny, hardware):
     encoder.model[0].register_forward_hook(lambda *seen: kept.append(seen[-1]["token_embeddings"].shape[1]))
     encoder(encoder.tokenize(make_texts(128))).sum().backward()
     assert encoder._estimate_bytes(np.full(max(kept) // 64, 64)) <= 3e6 < encoder._estimate_bytes(np.full(128, 14))
+
+
+def test_groups_are_sized_for_the_texts_and_the_job_not_for_the_models_limit(tiny, hardware):
+    small = dataclasses.replace(hardware, activation_bytes=3e6)
+    encoder, groups = Encoder(load_model(ModelConfig(name=str(tiny("mpnet")))), small), []
+    encoder.model.max_seq_length = 32_768
+    encoder.model[0].register_forward_hook(lambda *seen: groups.append(len(seen[-1]["token_embeddings"])))
+    rows = encoder.tokenize(["steam " * 8] * 400)
+    encoder(rows)
+    in_training = groups[0]
+    groups.clear()
+    embed(encoder, rows, hardware)
+    assert groups[0] >= 1.9 * in_training > 100
 
 
 def test_the_estimate_of_memory_is_close_to_what_is_kept(tiny, hardware):

@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from stk_train.encoder.attention import attend
-from stk_train.encoder.dropout import HashedDropout
+from stk_train.encoder.fast.attention import attend
+from stk_train.encoder.fast.dropout import HashedDropout
 
 
 @pytest.fixture

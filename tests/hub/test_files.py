@@ -74,14 +74,14 @@ def test_the_files_give_the_same_vectors(models, tmp_path, kind):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(content)
     np.testing.assert_allclose(SentenceTransformer(str(tmp_path), device="cpu").encode(TEXTS), vectors, atol=1e-6)
-    assert (model.minimum["sentence-transformers"] == "3.4") == (kind in ("mean", "cls", "pieces"))
+    assert (model.minimum["sentence-transformers"] == "3.4") == (kind != "modernbert")
     assert (model.pooling is None) == (kind == "dense")
 
 
 @pytest.mark.skipif("STK_OLD_LIBRARIES" not in os.environ, reason="needs the older releases; see docs/publish.md")
 @pytest.mark.parametrize("old", [True, False])
 def test_the_oldest_and_the_current_release_download_and_agree(models, tmp_path, old):
-    kinds = ["mean", "cls", "pieces"]
+    kinds = ["mean", "cls", "pieces", "dense"]
     with serving(tmp_path) as hub:
         hub.repos = {f"lab/{kind}": Repo(True, read_files(models[kind][0])) for kind in kinds}
         libraries = os.environ["STK_OLD_LIBRARIES"] if old else ""

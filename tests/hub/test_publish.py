@@ -102,7 +102,12 @@ def test_a_base_model_on_the_hub_is_named_with_its_licence(hub, run):
     hub.stk(*PUBLISH)
     metadata = hub.repos[REPO].metadata
     assert (metadata["base_model"], metadata["license"], metadata["license_name"]) == ("lab/base", "other", "lab-1")
-    del hub.repos["lab/base"]
+    hub.repos["sentence-transformers/bare"] = hub.repos.pop("lab/base")
+    (run / "result.json").write_text(json.dumps(read_result(run) | {"model": "bare"}))
+    hub.stk(*PUBLISH)
+    metadata = hub.repos[REPO].metadata
+    assert (metadata["base_model"], metadata["license"]) == ("sentence-transformers/bare", "other")
+    del hub.repos["sentence-transformers/bare"]
     assert "hub.license sets it" in hub.stk(*PUBLISH, HF_HUB_CACHE=str(hub.home / "empty"))
     assert hub.repos[REPO].metadata["license"] == "unknown"
 

@@ -4,7 +4,7 @@ from transformers import M2M100Config, M2M100ForConditionalGeneration, MarianMTM
 
 from stk_train.config.training import TranslateConfig
 from stk_train.errors import UserError
-from stk_train.pipeline.back_translation import back_translate, plan_routes
+from stk_train.training.back_translation import back_translate, plan_routes
 from stk_train.training.translator import Translator
 from tests.pipeline.test_processes import read_steps, run_two
 from tests.pipeline.test_recipes import SHORT, make_trainer

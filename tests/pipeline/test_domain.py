@@ -101,4 +101,4 @@ def test_the_small_encoder_follows_the_language(tmp_path, records, name):
 def test_held_back_texts_are_scored_and_in_the_topic_space(domain):
     samples = make_plan(load_recipe("domain", dict(one.split("=") for one in domain[2:]))).samples
     assert len(samples.held_back) == 30
-    assert set(samples.held_back) < set(samples.scored) < set(samples.linked)
+    assert set(samples.held_back) < set(samples.scored) < set(samples.in_space)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_blobs
 
-from stk_train.report.words import explain_map, summarise
+from stk_train.report.summary import explain_map, summarise
 from stk_train.results import Result
 from tests.support.command import read_result
 from tests.support.texts import read_csv, write_jsonl

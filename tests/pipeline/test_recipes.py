@@ -10,8 +10,8 @@ from sklearn.metrics import normalized_mutual_info_score
 
 from stk_train.config.loader import load_recipe, parse_arguments
 from stk_train.errors import UserError
-from stk_train.pipeline.material import Material
 from stk_train.pipeline.plan import make_plan
+from stk_train.pipeline.tokenized import TokenizedCorpus
 from tests.pipeline.test_processes import read_steps, run_two
 from tests.support import hooks
 from tests.support.command import read_result, run_together
@@ -34,9 +34,9 @@ def plan(*arguments):
 
 
 def make_trainer(hardware, *arguments):
-    material = Material(plan(*arguments), hardware)
-    material.freeze()
-    return material.make_trainer(None)
+    tokenized = TokenizedCorpus(plan(*arguments), hardware)
+    tokenized.freeze()
+    return tokenized.make_trainer(None)
 
 
 # SCL runs in two processes in the tests of back-translation.
@@ -112,11 +112,11 @@ def test_columns_give_triples_and_paraphrases(quick, hardware, tmp_path):
     base = [*quick, f"data.path={write_jsonl(tmp_path / 'a.jsonl', records * 2)}"]
 
     def prepare(*arguments):
-        material = Material(plan(*base, *arguments), hardware)
-        material.freeze()
-        examples = material.examples
+        tokenized = TokenizedCorpus(plan(*base, *arguments), hardware)
+        tokenized.freeze()
+        examples = tokenized.examples
         table = examples.supplies.paraphrases if examples.supplies.given is None else examples.supplies.given
-        return [[material.encoder.model.tokenizer.decode(examples.texts[row]) for row in line] for line in table]
+        return [[tokenized.encoder.model.tokenizer.decode(examples.texts[row]) for row in line] for line in table]
 
     triples = prepare("train.pairs=given", "train.anchor=title", "train.positive=a", "train.negative=b")
     assert triples == [[one["title"], one["a"], one["b"] or one["a"]] for one in records]
@@ -141,4 +141,4 @@ def test_columns_give_triples_and_paraphrases(quick, hardware, tmp_path):
 )
 def test_mistakes_are_refused_before_training(quick, hardware, settings, remedy):
     with pytest.raises(UserError, match=remedy):
-        Material(plan(*quick, *settings.split()), hardware)
+        TokenizedCorpus(plan(*quick, *settings.split()), hardware)

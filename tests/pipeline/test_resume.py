@@ -9,10 +9,10 @@ import pytest
 import torch
 from filelock import FileLock
 
-from stk_train import runs
 from stk_train.config.loader import load_recipe
 from stk_train.errors import UserError
-from stk_train.runs import RunFolder
+from stk_train.run import folder as run_folder
+from stk_train.run.folder import RunFolder
 from tests.support import hooks
 from tests.support.command import run_together, snapshot
 from tests.support.payloads import Payload
@@ -175,11 +175,11 @@ def test_other_texts_never_continue_a_run(stk, quick, unfinished, tmp_path):
 
 def test_a_key_from_a_later_release_changes_nothing_at_its_default(finished, monkeypatch):
     identity = json.loads((finished / "run.json").read_text())["identity"]
-    folder = runs.default_folder("hydrogen", "patents.csv", identity)
-    monkeypatch.setitem(runs._DEFAULTS, "train.new", 3)
-    assert runs.default_folder("hydrogen", "patents.csv", identity | {"train.new": 3}) == folder
+    folder = run_folder.default_folder("hydrogen", "patents.csv", identity)
+    monkeypatch.setitem(run_folder._DEFAULTS, "train.new", 3)
+    assert run_folder.default_folder("hydrogen", "patents.csv", identity | {"train.new": 3}) == folder
     assert RunFolder(finished).read_finished(identity | {"train.new": 3})
-    assert runs.default_folder("hydrogen", "patents.csv", identity | {"train.new": 4}) != folder
+    assert run_folder.default_folder("hydrogen", "patents.csv", identity | {"train.new": 4}) != folder
     with pytest.raises(UserError, match=r"train.new \(was 3\)"):
         RunFolder(finished).read_finished(identity | {"train.new": 4})
 

@@ -11,7 +11,7 @@ from matplotlib import font_manager
 from matplotlib.text import Text
 
 from stk_train.report import fonts
-from stk_train.report.findings import read_findings
+from stk_train.report.finished_run import read_finished_run
 from stk_train.report.paper import plot_figures
 from stk_train.report.verdicts import explain_verdicts
 from tests.support.analyst import CHINESE_TOPICS, HOSTILE, make_patents
@@ -62,7 +62,7 @@ def test_figures_are_written_and_names_stay_out_of_the_scores(topics_run):
 
 
 def test_chinese_keywords_are_the_real_terms(map_run):
-    found = [set(cluster.keywords) for cluster in read_findings(map_run).summaries]
+    found = [set(cluster.keywords) for cluster in read_finished_run(map_run).summaries]
     assert sorted(map(sorted, found)) == sorted(map(sorted, CHINESE_TOPICS))
 
 
@@ -83,13 +83,13 @@ def install_font(path, characters):
 @pytest.mark.parametrize("covered", [0, 2, 3])
 def test_no_figure_has_an_empty_box(map_run, tmp_path, monkeypatch, covered):
     """With no Chinese font, one that lacks some characters, and one that has them all."""
-    findings = read_findings(map_run)
-    names = [cluster.name for cluster in findings.summaries]
+    finished = read_finished_run(map_run)
+    names = [cluster.name for cluster in finished.summaries]
     installed = [install_font(tmp_path / "wqy.ttf", "".join(names[:covered]))] if covered else []
     monkeypatch.setattr(fonts, "_CHINESE", ("Test Han",))
     monkeypatch.setattr(font_manager, "findSystemFonts", lambda: installed)
     monkeypatch.setattr(font_manager.fontManager, "ttflist", list(font_manager.fontManager.ttflist))
-    figures = plot_figures(findings)
+    figures = plot_figures(finished)
     for figure in (figures["map"], figures["trends"]):
         with warnings.catch_warnings(action="error"):
             figure.draw_without_rendering()
@@ -110,7 +110,7 @@ def test_no_figure_has_an_empty_box(map_run, tmp_path, monkeypatch, covered):
     ],
 )
 def test_bad_news_is_told_plainly(topics_run, changes, words):
-    result = read_findings(topics_run).result
+    result = read_finished_run(topics_run).result
     assert not any(words in verdict.detail for verdict in explain_verdicts(result))
     (verdict,) = (one for one in explain_verdicts(result.model_copy(update=changes)) if words in one.detail)
     assert verdict.tone in ("unsure", "bad")

@@ -5,7 +5,7 @@ from python_calamine import CalamineWorkbook
 
 from stk_train.report import workbook
 from stk_train.report.spreadsheet import tabulate_records, write_csv
-from stk_train.store import ClusterSummary, Places, Records
+from stk_train.run.store import ClusterSummary, Places, Records
 from tests.support.texts import read_csv
 
 CELLS = ["=1+1", "@SUM(A1)", "-2+3", "\t+cmd", "-1.5", "-", "00123", '氢, "能"\n源']

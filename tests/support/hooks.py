@@ -13,9 +13,9 @@ from torch.optim.optimizer import register_optimizer_step_post_hook, register_op
 
 from stk_train.corpus import prepare
 from stk_train.encoder.forward import Encoder
-from stk_train.evaluation.protocol import Protocol
 from stk_train.pipeline.recorder import Recorder
-from stk_train.runs import RunFolder
+from stk_train.run.folder import RunFolder
+from stk_train.scoring.protocol import Protocol
 from stk_train.training import losses
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import transformers.models.bert.modeling_bert  # noqa: F401
 import wandb  # noqa: F401
 
-import stk_train.pipeline.commands
+import stk_train.commands.train
 import stk_train.pipeline.tuning  # noqa: F401
-from stk_train.evaluation.affinities import compute_affinities
-from stk_train.evaluation.tsne import run_tsne
+from stk_train.maps.affinities import compute_affinities
+from stk_train.maps.tsne import run_tsne
 
 run_tsne(compute_affinities(np.eye(12, dtype=np.float32), perplexity=3), iterations=251, seed=0)

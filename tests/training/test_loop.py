@@ -9,7 +9,7 @@ from stk_train.config.schema import ModelConfig
 from stk_train.config.training import TrainConfig
 from stk_train.encoder.forward import Encoder
 from stk_train.encoder.load import load_model
-from stk_train.pipeline.methods import make_method
+from stk_train.training.assembly import make_method
 from stk_train.training.loop import Trainer
 from stk_train.training.losses import info_nce
 from stk_train.training.schedule import Schedule

@@ -9,7 +9,7 @@ from scipy.special import softmax
 from scipy.stats import entropy
 
 from stk_train.config.training import TrainConfig
-from stk_train.pipeline.methods import Supplies, make_method
+from stk_train.training.assembly import Supplies, make_method
 
 SIZE, TEMPERATURE = 6, 0.3
 VECTORS = np.random.default_rng(0).normal(size=(6, SIZE, 5))

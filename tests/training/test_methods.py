@@ -12,8 +12,8 @@ from transformers import AutoModel
 
 from stk_train.config.training import TrainConfig
 from stk_train.corpus.stop_words import remove_stop_words
-from stk_train.pipeline.methods import Supplies, make_method
 from stk_train.results import NONE
+from stk_train.training.assembly import Supplies, make_method
 from stk_train.training.pairs import pair_with_classmates
 from tests.training.test_loop import make_trainer
 

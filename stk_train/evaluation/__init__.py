@@ -1,1 +1,0 @@
-"""Arrays become a map, clusters, scores and a winner."""

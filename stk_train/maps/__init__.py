@@ -1,0 +1,1 @@
+"""t-SNE maps, and the places of further points on them."""

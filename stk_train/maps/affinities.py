@@ -1,0 +1,48 @@
+"""t-SNE's input: how strongly each point holds on to its neighbours."""
+
+import numpy as np
+from numba import njit
+from scipy.sparse import csr_array
+
+from stk_train.neighbours import find_neighbours
+
+
+def limit_perplexity(perplexity: float, size: int) -> float:
+    """Each point needs three times the perplexity in neighbours."""
+    return min(perplexity, (size - 1) / 3)
+
+
+def compute_affinities(vectors: np.ndarray, perplexity: float) -> csr_array:
+    """Symmetric joint probabilities over exact nearest neighbours, as scikit-learn defines them."""
+    size = len(vectors)
+    count = min(size - 1, int(3 * perplexity + 1))
+    distances, neighbours = find_neighbours(vectors, count)
+    conditional = _fit_bandwidths(distances, perplexity)
+    starts = np.arange(0, size * count + 1, count)
+    matrix = csr_array((conditional.ravel(), neighbours.ravel(), starts), shape=(size, size))
+    return ((matrix + matrix.T) / (2 * size)).astype(np.float32)
+
+
+@njit(nogil=True, cache=True)
+def _fit_bandwidths(squared_distances: np.ndarray, perplexity: float) -> np.ndarray:
+    """Bisects each row's Gaussian until its entropy is that of the perplexity."""
+    size, count = squared_distances.shape
+    weights = np.empty((size, count))
+    for row in range(size):
+        low, high, precision = 0.0, np.inf, 1.0
+        for _ in range(100):
+            total = moment = 0.0
+            for column in range(count):
+                # Measured from the nearest neighbour, so that the total never underflows.
+                distance = squared_distances[row, column] - squared_distances[row, 0]
+                weights[row, column] = np.exp(-precision * distance)
+                total += weights[row, column]
+                moment += weights[row, column] * distance
+            excess = np.log(total) + precision * moment / total - np.log(perplexity)
+            if abs(excess) < 1e-5:
+                break
+            low, high = (precision, high) if excess > 0 else (low, precision)
+            precision = precision * 2 if high == np.inf else (low + high) / 2
+        for column in range(count):
+            weights[row, column] /= total
+    return weights

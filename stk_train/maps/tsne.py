@@ -1,0 +1,45 @@
+"""t-SNE's optimiser, with scikit-learn's schedule."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from stk_train.maps.forces import attract, repel
+
+_EXAGGERATION = 12.0
+_EXAGGERATED_ITERATIONS = 250
+# Exaggeration shrinks a map of structureless data without end. scikit-learn's tree merges points closer than 1e-6,
+# which halts that at about this spread, and the noise floor depends on where the last iterations start from.
+_MIN_SPREAD = 4e-7
+# It also often squeezes the map onto a line, which must unfold again. The tree's errors leave a line this thick.
+_LINE_THICKNESS = 3e-5
+
+
+def run_tsne(affinities: csr_array, iterations: int, seed: int) -> np.ndarray:
+    """A 2-D map from a random start."""
+    size = affinities.shape[0]
+    generator = np.random.default_rng(seed)
+    points = 1e-4 * generator.standard_normal((2, size), dtype=np.float32)
+    # Unsigned indices spare the compiled loop its check for negative ones.
+    graph = (affinities.indptr.astype(np.uint32), affinities.indices.astype(np.uint32), affinities.data)
+    rate = max(size / _EXAGGERATION / 4, 50.0)
+    _descend(points, graph, _EXAGGERATED_ITERATIONS, _EXAGGERATION, 0.5, rate)
+    points += _LINE_THICKNESS * points.std() * generator.standard_normal((2, size), dtype=np.float32)
+    _descend(points, graph, iterations - _EXAGGERATED_ITERATIONS, 1.0, 0.8, rate)
+    return np.ascontiguousarray(points.T)
+
+
+def _descend(
+    points: np.ndarray, graph: tuple[np.ndarray, ...], steps: int, exaggeration: float, momentum: float, rate: float
+) -> None:
+    """Moves the points in place."""
+    update, gains = np.zeros_like(points), np.ones_like(points)
+    for _ in range(steps):
+        gradient = 4 * (exaggeration * attract(points, *graph) - repel(points))
+        gains = np.maximum(np.where(update * gradient < 0, gains + 0.2, gains * 0.8), 0.01)
+        gradient *= gains
+        update = momentum * update - rate * gradient
+        points += update
+        points -= points.mean(axis=1, keepdims=True)
+        if 0 < (spread := points.std()) < _MIN_SPREAD:
+            points *= _MIN_SPREAD / spread
+            update *= _MIN_SPREAD / spread

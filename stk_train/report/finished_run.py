@@ -1,0 +1,71 @@
+"""A finished run, as the page, the figures and the tables see it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from stk_train.report.spreadsheet import tabulate_records
+from stk_train.report.trends import Trends, count_trends
+from stk_train.results import Result
+from stk_train.run.folder import RunFolder
+from stk_train.run.store import ClusterSummary, Places, Records, Store
+
+_HEADLINE_CHARACTERS = 120
+
+
+@dataclass(frozen=True)
+class FinishedRun:
+    store: Store
+    result: Result
+    records: Records
+    places: Places
+    summaries: tuple[ClusterSummary, ...]
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """The records that have text."""
+        return np.flatnonzero(self.records.has_text)
+
+    @cached_property
+    def trends(self) -> Trends | None:
+        clusters = self.places.clusters[self.records.distinct_of[self.rows]]
+        return count_trends(self.records.list_field("year", self.rows), clusters, len(self.summaries))
+
+    def list_typical(self, summary: ClusterSummary) -> list[str]:
+        """Titles, or what stands in for them."""
+        titles, abstracts = (
+            self.records.list_field(f"readable_{name}", summary.typical) for name in ("title", "abstract")
+        )
+        return [
+            shorten(title or abstract, _HEADLINE_CHARACTERS) or f"Row {row + 1}"
+            for row, title, abstract in zip(summary.typical, titles, abstracts, strict=True)
+        ]
+
+    def tabulate_records(self) -> pa.Table:
+        return tabulate_records(self.records, self.places, self.summaries)
+
+    def tabulate_clusters(self) -> pa.Table:
+        summaries = self.summaries
+        columns = {
+            "cluster": [one.number for one in summaries],
+            "cluster_name": [one.name for one in summaries],
+            "records": [one.size for one in summaries],
+            "share": [round(one.size / len(self.rows), 4) for one in summaries],
+            "stability": [round(one.stability, 2) for one in summaries],
+            **({"trend": self.trends.directions} if self.trends else {}),
+            "keywords": ["; ".join(one.keywords) for one in summaries],
+            "most_typical": [self.list_typical(one)[0] for one in summaries],
+        }
+        return pa.table(columns)
+
+
+def read_finished_run(root: Path) -> FinishedRun:
+    store = Store(RunFolder(root))
+    return FinishedRun(store, store.folder.read_result(), store.read_records(), *store.read_clusters())
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"

@@ -1,0 +1,1 @@
+"""The run folder: its identity, store, saved state, migration and tracking."""

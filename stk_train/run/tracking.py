@@ -1,0 +1,97 @@
+"""metrics.jsonl is the record, and wandb mirrors it. Neither ever gets a record's text."""
+
+import json
+import math
+import os
+from pathlib import Path
+from typing import Any, Literal
+
+from stk_train.config.schema import Recipe, WandbConfig, flatten
+from stk_train.errors import UserError
+from stk_train.results import Scores
+from stk_train.run.folder import RunFolder
+
+# wandb reports its own errors over the network unless it is told not to, even when it is offline.
+os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+
+
+def check_wandb(config: WandbConfig) -> None:
+    """wandb would prompt for a missing key."""
+    if _choose_mode(config) == "online":
+        import wandb
+
+        remedy = "Run `wandb login`, set WANDB_API_KEY, or use wandb.mode=offline."
+        try:
+            logged_in = wandb.login(prompt=False)
+        except wandb.Error as error:
+            raise UserError(f"wandb is online, but its login failed ({error}). {remedy}") from None
+        if not logged_in:
+            raise UserError(f"wandb is online, but there is no API key. {remedy}")
+
+
+def name_scores(scores: Scores, prefix: str) -> dict[str, float]:
+    spreads = {
+        f"{prefix}/{space_name}_{name}": spread
+        for space_name, space in (("map", scores.map), ("embeddings", scores.embeddings))
+        for name, spread in {"silhouette": space.silhouette, "floor": space.floor, **space.agreement}.items()
+    }
+    if scores.topic_silhouette:
+        spreads[f"{prefix}/topic_silhouette"] = scores.topic_silhouette
+    return {name: one.mean for name, one in spreads.items()} | {f"{name}_std": one.std for name, one in spreads.items()}
+
+
+class Tracker:
+    def __init__(self, folder: RunFolder, recipe: Recipe, run_id: str, kept_bytes: int) -> None:
+        """Lines past `kept_bytes` are from steps that a resumed run takes again."""
+        import wandb
+
+        self.file = (folder / "metrics.jsonl").open("ab")
+        self.file.truncate(min(kept_bytes, self.size))
+        mode = _choose_mode(recipe.wandb)
+        try:
+            self.run = wandb.init(
+                mode=mode,
+                project=recipe.wandb.project,
+                id=run_id,
+                # A notebook may have a wandb run of its own, which must be neither joined nor ended.
+                reinit="create_new",
+                name=folder.root.name,
+                dir=str(folder.root),
+                resume="allow" if mode == "online" else None,
+                config=flatten(recipe.model_dump(mode="json")),
+                settings=wandb.Settings(
+                    silent=mode != "online", console="off", disable_git=True, save_code=False, x_disable_meta=True
+                ),
+            )
+        except wandb.Error as error:
+            raise UserError(f"wandb did not start ({error}). Correct that, or use wandb.mode=disabled.") from None
+        # wandb drops anything logged for an earlier step of its own, as after a resume.
+        self.run.define_metric("*", step_metric="step")
+
+    @property
+    def size(self) -> int:
+        return os.fstat(self.file.fileno()).st_size
+
+    def log(self, step: int, values: dict[str, Any]) -> None:
+        # NaN is not JSON.
+        row = {name: None if isinstance(one, float) and not math.isfinite(one) else one for name, one in values.items()}
+        self.file.write(json.dumps({"step": step, **row}).encode() + b"\n")
+        self.file.flush()
+        self.run.log({"step": step, **row})
+
+    def log_picture(self, step: int, name: str, path: Path) -> None:
+        import wandb
+
+        self.run.log({"step": step, name: wandb.Image(str(path))})
+
+    def summarise(self, values: dict[str, Any]) -> None:
+        self.run.summary.update(values)
+
+    def close(self, failed: bool) -> None:
+        self.file.close()
+        self.run.finish(exit_code=int(failed))
+
+
+def _choose_mode(config: WandbConfig) -> Literal["online", "offline", "disabled"]:
+    asked = config.mode or os.environ.get("WANDB_MODE")
+    return "online" if asked == "online" else "disabled" if asked == "disabled" else "offline"

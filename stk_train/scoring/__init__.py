@@ -1,0 +1,1 @@
+"""Silhouettes, noise floors, the search check, and the choice of a checkpoint."""

@@ -1,0 +1,1 @@
+"""Arrays and texts become a topic model. Nothing here reads a disk or a recipe."""

@@ -1,0 +1,98 @@
+"""The topic space: embeddings and words, reduced to what neighbouring texts share, and smoothed over their graph."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+from scipy.sparse import csr_array
+from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
+
+from stk_train.config.schema import TopicsConfig
+from stk_train.neighbours import find_neighbours
+from stk_train.parallel import run_all
+
+_EMBEDDING_DIMENSIONS = 200
+# The weaker directions of TF-IDF only add noise to a distance, until the projection has weighed them.
+_GRAPH_LEXICAL_DIMENSIONS = 100
+_DIMENSIONS = 64
+_PROJECTION_RIDGE = 0.3
+_SMOOTHING_STEPS = 8
+_BLOCK = 2048
+
+
+@dataclass(frozen=True)
+class TopicSpace:
+    points: np.ndarray
+    """Unit vectors, one for each text."""
+    neighbours: np.ndarray
+    features: np.ndarray
+    """What the space was made from: each text's own embedding and words, unsmoothed."""
+
+
+def build_topic_space(
+    vectors: np.ndarray,
+    lexical: np.ndarray | None,
+    config: TopicsConfig,
+    threads: int,
+    untuned: np.ndarray | None = None,
+) -> TopicSpace:
+    """The untuned vectors, beside tuned ones, keep the detail that training gave up."""
+    # A small corpus has small topics, which many neighbours would run together.
+    count = min(config.neighbours, max(2, len(vectors) // 15))
+    with threadpool_limits(1):
+        models = [_centre(normalize(one)) for one in (vectors, untuned) if one is not None]
+        meaning = _reduce(np.hstack(models) / len(models) ** 0.5, _EMBEDDING_DIMENSIONS)
+        first = features = meaning
+        if lexical is not None and config.word_weight:
+            scale = (config.word_weight / (1 - config.word_weight)) ** 0.5
+            first = np.hstack([meaning, scale * _centre(lexical[:, :_GRAPH_LEXICAL_DIMENSIONS])])
+            features = np.hstack([meaning, scale * _centre(lexical)])
+        features = features - features.mean(axis=0)
+        points = _project(features, make_walk(_link(first, count, threads)), config.smoothing)
+        neighbours = _link(points, count, threads)
+        return TopicSpace(_centre(_smooth(points, make_walk(neighbours), config.smoothing)), neighbours, features)
+
+
+def make_walk(neighbours: np.ndarray) -> csr_array:
+    """Each row averages over a text's neighbours, and over the texts that have it as theirs."""
+    size, count = neighbours.shape
+    edges = np.ones(neighbours.size, dtype=np.float32), neighbours.ravel(), np.arange(0, size * count + 1, count)
+    graph = csr_array(edges, shape=(size, size))
+    return normalize(graph + graph.T, "l1")
+
+
+def add_ridge(scatter: np.ndarray, amount: float) -> np.ndarray:
+    return scatter.astype(np.float64) + max(amount, 1e-9) * np.eye(len(scatter))
+
+
+def _centre(points: np.ndarray) -> np.ndarray:
+    return normalize(points - points.mean(axis=0))
+
+
+def _reduce(points: np.ndarray, dimensions: int) -> np.ndarray:
+    return points @ linalg.eigh(points.T @ points)[1][:, -dimensions:]
+
+
+def _link(points: np.ndarray, count: int, threads: int) -> np.ndarray:
+    unit = normalize(points)
+    blocks = np.array_split(unit, 1 + len(unit) // _BLOCK)
+    found = run_all("Linking texts", lambda block: find_neighbours(unit, count + 1, block)[1], blocks, threads)
+    return np.concatenate(found)[:, 1:]
+
+
+def _smooth(points: np.ndarray, walk: csr_array, share: float) -> np.ndarray:
+    """Personalised PageRank: a text keeps 1 - share of its own place, so the topics do not bleed into one."""
+    smoothed = points
+    for _ in range(_SMOOTHING_STEPS):
+        smoothed = (1 - share) * points + share * (walk @ smoothed)
+    return smoothed
+
+
+def _project(features: np.ndarray, walk: csr_array, share: float) -> np.ndarray:
+    """Onto the directions that vary between neighbourhoods and not within them. This weighs each word direction."""
+    between, within = _smooth(features, walk, share), features - walk @ features
+    ridge = _PROJECTION_RIDGE * float(np.square(features).sum()) / features.shape[1]
+    ratios, axes = linalg.eigh(between.T @ between, add_ridge(within.T @ within, ridge))
+    weighted = axes[:, -_DIMENSIONS:] * ratios[-_DIMENSIONS:].clip(min=0) ** 0.25
+    return normalize(features @ weighted.astype(np.float32))
