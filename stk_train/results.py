@@ -3,7 +3,7 @@
 from math import hypot
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT = 1
 NONE = -1
@@ -27,6 +27,17 @@ class FileCounts(Value):
     empty: int
     duplicates: int
     titles_only: int
+    with_title: int = 0
+    with_abstract: int = 0
+    with_year: int = 0
+    fields: dict[str, tuple[str, ...]] = {}
+    """The columns that gave the title, keywords, abstract, year and id."""
+    guessed: tuple[str, ...] = ()
+    """The fields whose column has no known name, and was told by its values."""
+    skipped: dict[str, int] = {}
+    """How many rows or lines were no records, for each reason."""
+    encoding_sample: str = Field("", exclude=True)
+    """Words to check the encoding by. They are the user's text, so they are printed and not saved."""
 
 
 class CorpusCounts(Value):

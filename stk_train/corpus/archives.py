@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from stk_train.corpus.formats.text import decode
+from stk_train.corpus.formats.text import detect_encoding
 from stk_train.errors import UserError
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
@@ -41,7 +41,8 @@ def _read_name(entry: zipfile.ZipInfo) -> str:
     """Chinese Windows writes names in GBK and macOS in UTF-8. Neither says so, and zipfile assumes cp437."""
     name = entry.filename
     if not entry.flag_bits & _UTF8_NAME and not name.isascii():
-        name, _ = decode(name.encode("cp437"), None, among=("utf_8", "gb18030", "cp437"))
+        stored = name.encode("cp437")
+        name = stored.decode(detect_encoding(stored, among=("utf-8", "gb18030", "cp437")) or "cp437", "replace")
     return name.replace("\\", "/")
 
 

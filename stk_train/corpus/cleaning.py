@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from html.entities import html5
 
 from stk_train.corpus.names import TEXT_FIELDS
+from stk_train.corpus.notices import remove_notices
 
 _PLACEHOLDER = re.compile(
-    r"[\W_]*+(?:(?-i:NA|NaN|nan)|n/a|null|none|not available|暂?无(?:摘要|标题|关键词|数据)?|暂缺"
+    r"[\W_]*+(?:(?-i:NA|NaN|nan)|n/a|null|none|no(?:t|ne) available|暂?无(?:摘要|标题|关键词|数据)?|暂缺"
     r"|no (?:abstract|title|summary)(?: is)?(?: available| provided| captured| found)?(?: for this \w+)?"
     r"|(?:abstract|title) (?:is )?(?:not available|unavailable|missing))[\W_]*+",
     re.IGNORECASE,
@@ -27,27 +28,16 @@ _LEADING_LABEL = re.compile(
     r"(?:(?:Abstract|ABSTRACT|摘 ?要) ?[:：]|[【\[]摘 ?要[】\]]|(?:Abstract|ABSTRACT)\.? (?=(?:The|This|We|In|An?) )) ?"
 )
 
-_HEADING_SIGNS = ("NOVELTY", "USE -", "ADVANTAGE", "PROBLEM TO BE SOLVED")
+_HEADING_SIGNS = ("NOVELTY", "USE -", "ADVANTAGE", "PROBLEM TO BE SOLVED", "【")
 _HEADING = re.compile(
     r"\b(?:NOVELTY|USE(?:/ADVANTAGE)?|ADVANTAGES?|DETAILED DESCRIPTION|DESCRIPTION OF DRAWINGS?(?:\(S\))?"
     r"|(?:BIOLOGICAL )?ACTIVITY|MECHANISM OF ACTION|SPECIFIC [A-Z]+|TECHNOLOGY FOCUS|EXAMPLE|ADMINISTRATION"
     r"|WIDER DISCLOSURE|DEFINITIONS|PROBLEM TO BE SOLVED|SOLUTION)(?: [-–] | ?: ?)"
+    r"|(?:\(57\) ?)?【(?:要約|課題|解決手段|目的|構成|効果)】 ?(?:[(（]修正有[)）] ?)?| ?【選択図】.{0,12}$"
 )
 
-_SIGN, _YEAR = r"(?:[©ⓒⒸ]|\([Cc]\))", r"(?:19|20)\d\d\b(?! (?!by |the )[a-z])"
-_COPYRIGHT = rf"(?:Crown )?(?:Copyright|COPYRIGHT|版权|著作权)(?:所有)? ?[:：]? ?(?:{_SIGN}|{_YEAR}|KIPO|JPO)"
-# A sign inside a sentence, as in "SimTool© was used" or "(c) 2000 cycles", is text.
-_NOTICE = re.compile(
-    rf"{_COPYRIGHT}|[©ⓒⒸ] ?{_YEAR}|{_SIGN} ?\d{{4}}[,，] ?(?:JPO|&)|SELECTED DRAWING ?:"
-    rf"|(?:^|(?<=[.!?。])|(?<=[.!?。)\]”\"] ))(?:[©ⓒⒸ]|\([Cc]\) ?{_YEAR}"
-    r"|\([Cc]\) (?:The Author|Springer|Elsevier)|Published by Elsevier|All [Rr]ights [Rr]eserved"
-    r"|This article is protected by copyright|\(Psyc\w+ Database Record)"
-)
-# Looking for plain strings first is many times faster than the pattern.
-_NOTICE_SIGNS = (*"©ⓒⒸ权", "(C)", "(c)", "opyright", "COPYRIGHT", "eserved", "Published by", "DRAWING", "(Psyc")
-_LONGEST_NOTICE = 700
-_LEADING_NOTICE = re.compile(r".{0,120}?(?:[Rr]eserved\.|(?:B\.V\.|[\w)]{2}\.|Ltd)(?! ?All [Rr]ights|\.)|$) ?")
-
+# Orbit starts a title or abstract with the number of the publication that it is from. An alloy's number is shorter.
+_SOURCE_NUMBER = re.compile(r"\([A-Z]{2}(?:[\w/-]{3,20}\) *[\r\n]|[A-Z]?\d[\d/-]{5,20}(?:[A-Z]\d?)?\))")
 _KEYWORD_BREAK = re.compile(r"[;；]")
 
 
@@ -57,11 +47,13 @@ def has_text(cell: str) -> bool:
 
 
 def clean(text: str, field: str) -> str:
-    """White space becomes single spaces too."""
+    """`text` without what a database adds to that `field`, and with single spaces for all white space."""
+    if number := text.startswith("(") and _SOURCE_NUMBER.match(text):
+        text = text[number.end() :]
     text = " ".join(_remove_markup(text).split())
     if field == "keywords":
         return "; ".join(filter(None, map(str.strip, _KEYWORD_BREAK.split(text))))
-    return _remove_notice(_remove_headings(text)) if field == "abstract" else text
+    return remove_notices(_remove_headings(text)) if field == "abstract" else text
 
 
 def join_text(fields: Mapping[str, Sequence[str]]) -> list[str]:
@@ -69,7 +61,7 @@ def join_text(fields: Mapping[str, Sequence[str]]) -> list[str]:
 
 
 def _remove_markup(text: str) -> str:
-    if any(sign in text for sign in ("\0", "<正", "(#", "_x", "[")):
+    if "[" in text or "\0" in text or "_x" in text or "(#" in text or "<正" in text:
         text = _MARKER.sub(" ", text)
     if "&" in text:
         text = _ENTITY.sub(_read_entity, text)
@@ -105,13 +97,4 @@ def _read_formula(match: re.Match[str]) -> str:
 def _remove_headings(text: str) -> str:
     if label := _LEADING_LABEL.match(text):
         text = text[label.end() :]
-    return _HEADING.sub("", text) if any(sign in text for sign in _HEADING_SIGNS) else text
-
-
-def _remove_notice(text: str) -> str:
-    if not any(sign in text for sign in _NOTICE_SIGNS):
-        return text
-    if _NOTICE.match(text) and (leading := _LEADING_NOTICE.match(text)):
-        text = text[leading.end() :]
-    notice = _NOTICE.search(text, max(1, len(text) - _LONGEST_NOTICE))
-    return text[: notice.start()].rstrip() if notice else text
+    return _HEADING.sub("", text) if any(map(text.__contains__, _HEADING_SIGNS)) else text

@@ -2,14 +2,22 @@
 
 import unicodedata
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
-from stk_train.corpus.records import Table
+from stk_train.corpus.fields import Columns, Fields, list_text_columns
+from stk_train.corpus.records import Cells
 from stk_train.results import NONE, CorpusCounts, FileCounts
+
+_WIDE_SIGNS = {"，": ",", "；": ";", "：": ":", "（": "(", "）": ")"}
 
 
 def duplicate_key(text: str) -> str:
+    """What two texts share if they differ only in letter case and character width."""
+    # The result is the same, but most Chinese texts then pass the quick check, and are not normalised sign by sign.
+    for wide, narrow in () if text.isascii() else _WIDE_SIGNS.items():
+        text = text.replace(wide, narrow)
     return unicodedata.normalize("NFKC", text).casefold()
 
 
@@ -38,26 +46,37 @@ def count_records(name: str, distinct_of: np.ndarray) -> CorpusCounts:
 
 
 def count_files(
-    tables: Sequence[Table], columns: Sequence[Sequence[str]], distinct_of: np.ndarray, abstracts: Sequence[str]
+    tables: Sequence[Columns], fields: Sequence[Fields], distinct_of: np.ndarray, prepared: Cells
 ) -> tuple[FileCounts, ...]:
-    """A duplicate counts in the file that repeats it."""
+    """The counts of each of the `tables`, whose `fields` gave the `prepared` records.
+
+    `distinct_of` is each record's position among the distinct texts. A duplicate counts in the file that repeats it.
+    """
     empty = distinct_of == NONE
     duplicate = ~empty
     duplicate[np.unique(distinct_of, return_index=True)[1]] = False
-    title_only = ~empty & np.array([not abstract for abstract in abstracts])
+    has = {field: np.array(list(map(bool, prepared[field])), dtype=bool) for field in ("title", "abstract", "year")}
     files, end = [], 0
-    for table, used in zip(tables, columns, strict=True):
+    for columns, found in zip(tables, fields, strict=True):
+        table = columns.table
         rows = slice(end, end := end + len(table.records))
         files.append(
             FileCounts(
                 file=table.name,
                 format=table.format,
                 encoding=table.encoding,
-                columns=tuple(used),
+                encoding_sample=table.encoding_sample,
+                columns=tuple(list_text_columns(found)),
+                fields={field: tuple(chain(*parts)) for field, parts in found.items() if parts},
+                guessed=tuple(columns.list_guessed(found)),
                 records=len(table.records),
                 empty=int(empty[rows].sum()),
                 duplicates=int(duplicate[rows].sum()),
-                titles_only=int(title_only[rows].sum()),
+                titles_only=int((~empty[rows] & ~has["abstract"][rows]).sum()),
+                with_title=int(has["title"][rows].sum()),
+                with_abstract=int(has["abstract"][rows].sum()),
+                with_year=int(has["year"][rows].sum()),
+                skipped=dict(+table.skipped),
             )
         )
     return tuple(files)

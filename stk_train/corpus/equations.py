@@ -32,8 +32,10 @@ _HAS_TRUE_ARROW = re.compile(f"[{_ARROW_SIGNS}>]")
 def remove_equations(text: str) -> tuple[str, int]:
     """The text without its equations, and their number. White space must already be single spaces."""
     # Looking for plain signs first is many times faster than the pattern, and most texts have none.
-    has_sum = "+" in text or "＋" in text
-    if not any(sign in text for sign in (*_ARROW_SIGNS, "->", "=>", "–>", "—>", *("=＝" if has_sum else ""))):
+    has_arrow = not text.isascii() and any(map(text.__contains__, _ARROW_SIGNS))
+    has_typed_arrow = ">" in text and any(map(text.__contains__, ("->", "=>", "–>", "—>")))
+    has_equal_sum = ("+" in text or "＋" in text) and ("=" in text or "＝" in text)
+    if not (has_arrow or has_typed_arrow or has_equal_sum):
         return text, 0
     removed = 0
 

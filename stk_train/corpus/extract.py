@@ -1,21 +1,12 @@
 """A table's columns become its records' clean fields."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from datetime import date, timedelta
 
 from stk_train.corpus.cleaning import clean, has_text, join_text
 from stk_train.corpus.equations import remove_equations
 from stk_train.corpus.fields import Fields
 from stk_train.corpus.records import Cells, Table
-
-# Alone or as the start of 20240131, but not inside a patent number.
-_YEAR = re.compile(r"(?<![A-Za-z\d])(?:1[6-9]|20)\d\d(?=(?:[01]\d(?:[0-3]\d)?)?(?!\d))")
-# What a spreadsheet makes of a year or a date that it formats as a number.
-_THOUSANDS = re.compile(r"(?<=^[12])[,. ](?=\d{3}$)")
-_DAY_NUMBER = re.compile(r"[1-5]\d{4}")
-_EXCEL_DAY_ZERO = date(1899, 12, 30)
+from stk_train.corpus.years import read_year
 
 
 def extract_fields(tables: Sequence[Table], fields: Sequence[Fields]) -> tuple[Cells, int]:
@@ -28,7 +19,7 @@ def extract_fields(tables: Sequence[Table], fields: Sequence[Fields]) -> tuple[C
                 text, removed = remove_equations(" ".join(filter(None, (clean(cell, field) for cell in cells if cell))))
                 prepared[field].append(_drop_placeholder(text))
                 equations += removed
-        for field, read in (("year", _read_year), ("id", _drop_placeholder)):
+        for field, read in (("year", read_year), ("id", _read_id)):
             prepared[field] += _take_first(table, next(iter(found[field]), []), read)
     return prepared | {"text": join_text(prepared)}, equations
 
@@ -49,8 +40,6 @@ def _drop_placeholder(cell: str) -> str:
     return cell if has_text(cell) else ""
 
 
-def _read_year(cell: str) -> str:
-    cell = unicodedata.normalize("NFKC", cell).strip()
-    if _DAY_NUMBER.fullmatch(cell):
-        return str((_EXCEL_DAY_ZERO + timedelta(days=int(cell))).year)
-    return year[0] if (year := _YEAR.search(_THOUSANDS.sub("", cell))) else ""
+def _read_id(cell: str) -> str:
+    # EBSCO writes ="00123", so that a spreadsheet keeps the zeros.
+    return _drop_placeholder(cell[2:].removesuffix('"') if cell.startswith('="') else cell)

@@ -16,3 +16,9 @@ def check_size(what: str, size: int = 0, records: int = 0, files: int = 0) -> No
     ):
         if amount > limit:
             raise UserError(f"{what} is over the limit of {words}. Take a part of it, or drop unneeded columns.")
+
+
+def check_columns(count: int) -> None:
+    """Refuses a table with `count` columns, if that is too many."""
+    if count > MAX_COLUMNS:
+        raise UserError(f"the records have over {MAX_COLUMNS:,} columns. Drop those that are not needed.")

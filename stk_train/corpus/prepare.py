@@ -13,9 +13,10 @@ from datasets import Dataset
 from stk_train.columns import find_free_name
 from stk_train.config.schema import DataConfig
 from stk_train.console import say
+from stk_train.corpus.advice import explain_missing
 from stk_train.corpus.counting import count_files, count_records, duplicate_key, number_distinct
 from stk_train.corpus.extract import extract_fields
-from stk_train.corpus.fields import choose_language, list_text_columns, require_column
+from stk_train.corpus.fields import Fields, choose_language, find_column, list_text_columns, require_column
 from stk_train.corpus.formats.arrow import BATCH_ROWS
 from stk_train.corpus.names import TEXT_FIELDS, fold
 from stk_train.corpus.readable import list_readable
@@ -72,20 +73,18 @@ def load_corpus(config: DataConfig, need_text: bool = True) -> Corpus:
     tables = [columns.table for columns in reading.tables]
     cells = _merge_tables(reading, tables)
     language = choose_language(reading.tables)
-    fields = [columns.find_fields(config.text, language) for columns in reading.tables]
-    for name in config.text:
-        if fold(name) not in TEXT_FIELDS or not any(found[fold(name)] for found in fields):
-            require_column(cells, name, "data.text")
+    fields = [columns.find_fields(language) for columns in reading.tables]
+    _check_named_columns(config, cells, fields)
     for columns, found in zip(reading.tables, fields, strict=True):
         if need_text and columns.table.records:
-            columns.check(config.text, found)
+            columns.check(found)
     used = [list_text_columns(found) for found in fields]
     text_columns = list(dict.fromkeys(column for columns in used for column in columns))
     labels = _read_labels(cells, config.label, text_columns) if config.label else None
 
     prepared, equations = extract_fields(tables, fields)
     distinct_of, first_rows = number_distinct([duplicate_key(text) for text in prepared["text"]])
-    files = count_files(tables, used, distinct_of, prepared["abstract"])
+    files = count_files(reading.tables, fields, distinct_of, prepared)
     details = {
         "encoding": tables[0].encoding if reading.is_one_file else None,
         "columns": tuple(text_columns),
@@ -106,6 +105,16 @@ def load_corpus(config: DataConfig, need_text: bool = True) -> Corpus:
         absorbed=_find_absorbed(cells, prepared, tables, used),
         readable=list_readable(tables, fields, prepared),
     )
+
+
+def _check_named_columns(config: DataConfig, cells: Cells, fields: Sequence[Fields]) -> None:
+    for name in config.text:
+        is_field = fold(name) in TEXT_FIELDS and any(found[fold(name)] for found in fields)
+        if not is_field and not find_column(cells, name):
+            raise UserError(f"data.text: {explain_missing(cells, repr(name))}")
+    for key, column in (("data.year", config.year), ("data.id", config.id)):
+        if column:
+            require_column(cells, column, key)
 
 
 def _merge_tables(reading: Reading, tables: Sequence[Table]) -> Cells:

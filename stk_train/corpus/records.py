@@ -1,17 +1,19 @@
 """What every reader yields, and how records line up in columns."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from stk_train.corpus.limits import MAX_COLUMNS
+from stk_train.corpus.limits import check_columns
 from stk_train.corpus.names import fold
-from stk_train.errors import UserError
 
 Record = dict[str, str]
 Cells = dict[str, list[str]]
+Skipped = Counter[str]
+"""How many rows or lines were left out, for each reason."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,12 @@ class Table:
     part: str = ""
     """The name of the sheet or split, where a file has several."""
     encoding: str | None = None
+    encoding_sample: str = ""
+    """Words by which a user can check an encoding that is not Unicode."""
     file: str = ""
+    skipped: Skipped = field(default_factory=Counter)
+    has_free_columns: bool = True
+    """Whether columns may have any name. If not, a field that has no known name is absent, and is not guessed."""
 
     @property
     def name(self) -> str:
@@ -36,14 +43,17 @@ class Table:
 
 def as_columns(records: Sequence[Record]) -> Cells:
     """Names that differ only in case between records, as in merged files, are one column."""
+    names = list(records[0]) if records else []
+    check_columns(len(names))
+    if all(record.keys() == records[0].keys() for record in records):
+        return {name: [record[name] for record in records] for name in names}
     columns: Cells = {}
     first_spelling: dict[str, str] = {}
     column_of: dict[str, str] = {}
     for row, record in enumerate(records):
         for name, cell in record.items():
             if name not in column_of:
-                if len(column_of) == MAX_COLUMNS:
-                    raise UserError(f"The records have over {MAX_COLUMNS:,} columns. Drop those that are not needed.")
+                check_columns(len(column_of) + 1)
                 earlier = first_spelling.setdefault(fold(name), name)
                 column_of[name] = name if earlier in record else earlier
                 columns.setdefault(column_of[name], [""] * len(records))
@@ -60,7 +70,7 @@ def as_text(value: Any) -> str:
     match value:
         case str():
             # JSON can escape half of an emoji, which no file or tokenizer accepts.
-            return value.encode(errors="replace").decode()
+            return value if value.isascii() else value.encode(errors="replace").decode()
         case None | bytes():
             return ""
         case list():

@@ -132,4 +132,4 @@ def _explain_stray(name: str, is_folder: bool) -> str | None:
         return None
     if path.suffix not in (*SUFFIXES, ".zip"):
         return "not a format that is read"
-    return "notes" if path.suffix == ".txt" and _NOTES.fullmatch(path.stem) else None
+    return "notes" if path.suffix in (".txt", ".md") and _NOTES.fullmatch(path.stem) else None

@@ -1,28 +1,66 @@
 """What was read from each file, and what was left out."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
 from stk_train.report.summary import describe_corpus
 from stk_train.results import CorpusCounts, FileCounts
 
-_HEADINGS = ("read", "empty", "duplicate", "titles only")
+_HEADINGS = {
+    "read": "records",
+    "empty": "empty",
+    "duplicate": "duplicates",
+    "title": "with_title",
+    "abstract": "with_abstract",
+    "year": "with_year",
+}
+_INDENT = " " * 9
 
 
 def account_for(counts: CorpusCounts) -> str:
-    lines = []
-    if [file.file for file in counts.files] not in ([], [counts.file]):
-        # The numbers come first, because names in Chinese are wider than their length.
-        lines.append(_align(_HEADINGS, "file"))
-        for file in counts.files:
-            numbers = (file.records, file.empty, file.duplicates, file.titles_only)
-            lines.append(_align(tuple(f"{number:,}" for number in numbers), _describe_file(file)))
+    """Lines for the terminal that give the `counts` of each file, what was skipped, and the sums."""
+    # The numbers come first, because names in Chinese are wider than their length.
+    lines = [_align(list(_HEADINGS), "file")] if counts.files else []
+    for files in _group_documents(counts.files):
+        lines += _describe_files(files)
     lines += [f"Skipped {name}" for name in counts.skipped]
+    if any(file.guessed for file in counts.files):
+        lines.append("If a guessed column is wrong, set data.text=TITLE,ABSTRACT, data.year or data.id.")
+    if any(file.encoding_sample for file in counts.files):
+        lines.append("If quoted words look garbled, save that file as UTF-8, or set data.encoding, such as gbk.")
+    if sum(file.format.startswith("text ") for file in counts.files) > 1:
+        lines.append("data.record=line or data.record=file sets what one record of a plain text file is.")
     return "\n".join([*lines, describe_corpus(counts)])
 
 
-def _align(cells: tuple[str, ...], last: str) -> str:
+def _group_documents(files: Sequence[FileCounts]) -> list[list[FileCounts]]:
+    """A folder may hold thousands of documents, so those that were read alike share a line."""
+    groups = defaultdict(list)
+    for place, file in enumerate(files):
+        is_document = file.format.endswith("document")
+        groups[(file.format, file.encoding) if is_document else place].append(file)
+    return list(groups.values())
+
+
+def _describe_files(files: Sequence[FileCounts]) -> Iterator[str]:
+    first = files[0]
+    numbers = [f"{sum(getattr(file, count) for file in files):,}" for count in _HEADINGS.values()]
+    name = f"{first.file} and {len(files) - 1:,} more" if len(files) > 1 else first.file
+    encoding = f", {first.encoding.replace('_', '-')}" if first.encoding else ""
+    sample = f", as in {first.encoding_sample!r}" if first.encoding_sample else ""
+    yield _align(numbers, f"{name} ({first.format}{encoding}{sample})")
+    fields: dict[str, dict[str, None]] = defaultdict(dict)
+    for field, columns in (item for file in files for item in file.fields.items()):
+        fields[field] |= dict.fromkeys(columns)
+    if fields:
+        yield _INDENT + "; ".join(
+            f"{field}: {' '.join(', '.join(columns).split())}{' (guessed)' if field in first.guessed else ''}"
+            for field, columns in fields.items()
+        )
+    if first.skipped:
+        yield f"{_INDENT}skipped: " + ", ".join(f"{reason} ({count:,})" for reason, count in first.skipped.items())
+
+
+def _align(cells: Sequence[str], last: str) -> str:
     padded = (cell.rjust(max(7, len(heading))) for cell, heading in zip(cells, _HEADINGS, strict=True))
     return "  ".join([*padded, last])
-
-
-def _describe_file(file: FileCounts) -> str:
-    encoding = "" if file.encoding in (None, "utf_8") else f" as {file.encoding}"
-    return f"{file.file} ({file.format}{encoding}; text: {', '.join(file.columns) or 'none'})"

@@ -16,6 +16,15 @@ from stk_train.corpus.cleaning import clean, has_text
         "It works.版权所有KIPO 2024",
         "© 2019 A Press B.V. It works.",
         "© 2019 A Press Ltd. All rights reserved. It works.",
+        "© 2019 A Press LtdIt works.",
+        "It works. Copyright Published by A Press B.V.",
+        "It works. [copyright] 2019 A Society.",
+        "It works. (C) 2012 A Press. Selection and peer-review under responsibility of A School",
+        "It works. [ABSTRACT FROM PUBLISHER] Copyright of Cells is the property of A Press and may not be copied.",
+        "It works. (Contains 2 tables and 1 figure.)",
+        "It (PsycINFO Database Record (c) 2016 APA, all rights reserved) works.",
+        "(XX9000)\nIt works.",
+        "(57)【要約】 【課題】It 【解決手段】works.【選択図】図1",
         "<jats:title>Abstract</jats:title><jats:p>It <jats:italic>works</jats:italic>.</jats:p>",
         "&lt;p&gt;It&nbsp;works.&lt;/p&gt;",
         "Abstract: It<br>works. [GRAPHICS]",
@@ -36,11 +45,26 @@ def test_what_a_database_adds_is_removed(abstract):
         "SimTool© models Ni©C. Copyright law limits its use.",
         "It costs $5 to $10 a kilogram. Abstract models ignore this.",
         "The novelty - and the use - of it. EXAMPLE: a cell.",
+        "Laws differ. Copyright Office rules apply to code. Copyright of a film lasts longer.",
+        "(AA6061) plates were welded.",
         "数字图书馆的版权纠纷较多。",
     ],
 )
 def test_text_that_resembles_it_stays(abstract):
     assert clean(abstract, "abstract") == abstract
+
+
+@pytest.mark.parametrize(
+    "notice", ["© 2020 A Press B.V. All rights reserved.", "Copyright A Journal.", "(C) 2008 The Authors."]
+)
+@pytest.mark.parametrize("repeats", [1, 50])
+def test_the_text_after_a_notice_stays(notice, repeats):
+    after = " ".join(["The foam is etched."] * repeats)
+    assert clean(f"It works. {notice} {after} {notice}", "abstract") == f"It works. {after}"
+
+
+def test_a_notice_that_runs_into_the_abstract_takes_none_of_it():
+    assert clean("© 2020 The Authors Nickel foam is etched here.", "abstract") == "Nickel foam is etched here."
 
 
 def test_formulas_stay_whole():

@@ -10,7 +10,7 @@ from stk_train.corpus.limits import MAX_BYTES
 from stk_train.corpus.prepare import load_corpus
 from stk_train.errors import UserError
 from tests.support.corpora import read
-from tests.support.exports import as_table
+from tests.support.exports import FEW_SIGNS_IN_GBK, as_table
 from tests.support.texts import read_jsonl
 
 CHINESE = [
@@ -86,11 +86,21 @@ def test_a_sentence_that_names_columns_is_still_a_sentence(tmp_path):
     assert read(tmp_path / "a.txt", "\n".join(lines)).texts == lines
 
 
-@pytest.mark.parametrize(("encoding", "given"), [("gbk", None), ("utf-8-sig", "utf-8-sig"), ("big5", "big5")])
+@pytest.mark.parametrize(
+    ("encoding", "given"),
+    [pytest.param("gbk", None, marks=FEW_SIGNS_IN_GBK), ("gbk", "gbk"), ("utf-8-sig", "utf-8-sig"), ("big5", "big5")],
+)
 def test_english_records_with_one_chinese_sign(tmp_path, encoding, given):
     lines = [f"Reformer number {number} burns methane" for number in range(300)]
     lines[100] = "It runs at 800℃"
     assert read(tmp_path / "a.txt", "\n".join(lines).encode(encoding), encoding=given).texts == lines
+
+
+def test_a_detected_encoding_is_shown_with_words_to_check_it_by(stk, tmp_path):
+    (tmp_path / "a.csv").write_bytes("title\nA tank from the Société Exemple, in steel".encode("cp1252"))
+    output = stk("prepare", "data.path=a.csv", "out=a.jsonl")
+    assert "cp1252, as in 'Société Exemple" in output
+    assert "If quoted words look garbled, save that file as UTF-8, or set data.encoding" in output
 
 
 @pytest.mark.parametrize(
@@ -155,11 +165,11 @@ def test_file_names_work_as_typed(stk, tmp_path, name):
         ("a.jsonl", json.dumps([{"text": "a"}]), "line 1 is not an object"),
         ("a.csv", "title,abstract\na,b\nc,d,e\n", "line 3 has 3 fields"),
         ("a.csv", 'title,abstract\na,"b\nc,d\n', "line 2 has a stray or unclosed"),
-        ("a.csv", "name;claims\na;b\n", "Set data.text from: 'name', 'claims'"),
-        ("a.csv", "title,body\na," + "long " * 50, "data.text=title,body"),
+        ("a.csv", "name;claims\n1;2\n", "Its columns are 'name', 'claims'"),
+        ("a.csv", "name;n\nTank;1\n", "Set data.text from:\n  name: 'Tank'$"),
         ("a.csv", "title,abstract\n", "has no records"),
         ("a.txt", "", "has no records"),
-        ("a.txt", "【来源篇名】甲\n【来源作者】乙\n【关 键 词】丙\n", "Export it again"),
+        ("a.txt", "【题名】甲\n【作者】乙\n【关 键 词】丙\n", "Export it again"),
         ("a.xlsx", "not a workbook", "not a readable workbook"),
         ("a.pdf", "%PDF", ".pdf files are not read"),
     ],

@@ -32,8 +32,8 @@ def exports(tmp_path):
 
 def test_a_mixed_folder_is_counted_by_file_and_has_a_source_column(stk, tmp_path, exports):
     output = stk("prepare", f"data.path={exports.name}/", "out=all.jsonl")
-    counts = {words[4]: words[:4] for words in map(str.split, output.splitlines()) if words[0].isdecimal()}
-    assert counts == {"lens.csv": list("2000"), "refworks.txt": list("2000"), "wos.txt": list("2020")}
+    counts = {words[6]: words[:6] for words in map(str.split, output.splitlines()) if words[0].isdecimal()}
+    assert counts == {"lens.csv": list("200222"), "refworks.txt": list("200222"), "wos.txt": list("202222")}
     assert all(f"Skipped {name.partition('/')[0]} (" in output for name in STRAYS)
     assert [record["source_file"] for record in read_jsonl(tmp_path / "all.jsonl")] == sorted([*MIXED] * 2)
     assert list_fields(load(tmp_path / "all.jsonl")) == ENGLISH + CHINESE + ENGLISH
@@ -100,7 +100,7 @@ def test_one_language_is_chosen_for_all_files(tmp_path):
 def test_data_text_takes_a_field_under_any_name_or_a_column_where_it_exists(exports):
     assert load(exports, text="title").texts == [record[0] for record in ENGLISH + CHINESE]
     assert load(exports, text="T1,TI,Source Title").texts[:2] == ["J", CHINESE[0][0]]
-    with pytest.raises(UserError, match=r"lens.csv: there is no column 'AB'.*'Lens ID'"):
+    with pytest.raises(UserError, match=r"(?s)lens.csv: there is no column 'AB'.*Title: 'Nickel foam"):
         load(exports, text="AB")
     with pytest.raises(UserError, match="no column 'claims'"):
         load(exports, text="title,claims")

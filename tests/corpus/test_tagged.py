@@ -15,6 +15,7 @@ SPELLINGS = {
     "EndNote": ("{} {}", "%0 %T %X %A", ""),
     "NoteExpress": ("{{{}}}: {}", "Reference_Type Title Abstract Author", ""),
     "E-Study": ("{}: {}", "DataType Title-题名 Summary-摘要 Author-作者", ""),
+    "CSSCI": ("【{}】{}", "文件序号 来源篇名 摘要 来源作者", ""),
 }
 # Words that start like a tag, or that other ways of splitting lines would break at.
 WORDS = st.sampled_from(
@@ -40,7 +41,7 @@ def test_any_records_survive_being_written_with_tags(dialect, records, ending, h
         expected.append({opener: "1", **cells})
     text = ending.join(lines)
     assert find_dialect(text) == dialect
-    assert list(read_tagged(text, dialect)) == expected
+    assert read_tagged(text, dialect).records == expected
 
 
 def test_an_abstracts_line_that_starts_like_a_tag_is_kept(tmp_path):

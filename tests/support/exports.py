@@ -1,9 +1,12 @@
-"""Two invented records, as each database would export them."""
+"""Invented records, as each database would export them."""
 
 import csv
 import io
 
 import openpyxl
+import pytest
+
+FEW_SIGNS_IN_GBK = pytest.mark.xfail(strict=True, reason="chardet takes English with a few GBK signs for Windows-1252")
 
 ENGLISH = [
     ("Nickel foam anodes for alkaline cells", "anode; nickel", "The foam is etched, and loses 5% less heat.", "2021"),
@@ -12,6 +15,20 @@ ENGLISH = [
 CHINESE = [
     ("泡沫镍阳极的制备", "阳极; 泡沫镍", "将泡沫镍酸洗后电镀，所得阳极的过电位较低。", "2021"),
     ("小型重整器的陶瓷燃烧室", "燃烧室; 水蒸气", "烟气先预热原料，再排出燃烧室。", "2019"),
+]
+RECORDS = [
+    {"id": f"P{number}", "title": title, "abstract": abstract, "year": 2017 + 2 * number, "cited": number}
+    for number, (title, abstract) in enumerate(
+        {
+            "Nickel foam anodes for alkaline cells": "The foam is etched in acid and plated at 60 °C, so that the "
+            "anode needs less voltage and loses less heat than a plain mesh does.",
+            "A ceramic burner for small reformers": "Flue gas warms the feed before it burns, and a porous tile "
+            "spreads the flame over the whole wall of the tube that holds the catalyst.",
+            "A lined tank for compressed gas": "A thin liner of resin keeps the gas away from the wound fibres, "
+            "which carry the load when the tank is filled to its highest pressure.",
+        }.items(),
+        1,
+    )
 ]
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 import pyarrow as pa
 from pyarrow import parquet
 
+from stk_train.corpus.formats.nested import flatten
 from stk_train.corpus.limits import check_size
-from stk_train.corpus.records import Record, as_text
+from stk_train.corpus.records import Record
 from stk_train.errors import UserError
 
 BATCH_ROWS = 1000
@@ -28,5 +29,5 @@ def read_batches(batches: Iterable[pa.RecordBatch | pa.Table]) -> list[Record]:
         # Parquet stores a repeated value once, so a file's own figure can be far too low.
         size += batch.nbytes
         check_size("the table", size=size)
-        records += [{name: as_text(cell) for name, cell in row.items()} for row in batch.to_pylist()]
+        records += flatten(batch.to_pylist())
     return records

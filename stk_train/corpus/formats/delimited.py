@@ -3,13 +3,15 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import Any
 
-from stk_train.corpus.formats.tables import HEADER_WITHIN, Row, find_header, name_cells, rate_header
+from stk_train.corpus.formats.headers import HEADER_WITHIN, Row, find_header, rate_header
+from stk_train.corpus.formats.tables import read_rows
 from stk_train.corpus.formats.text import number_lines
-from stk_train.corpus.records import Record
+from stk_train.corpus.records import Table
 from stk_train.errors import UserError
 
 _SEPARATORS = "\t,;|，"
@@ -19,8 +21,9 @@ _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 csv.field_size_limit(2**31 - 1)
 
 
-def read_delimited(text: str, names: frozenset[str]) -> list[Record]:
-    return list(name_cells(_split_rows(text, _find_separator(text, names)), names))
+def read_delimited(text: str, names: frozenset[str]) -> Table:
+    """The table in `text`. `names` are the folded names by which its header is recognised."""
+    return read_rows(_split_rows(text, _find_separator(text, names)), names, "table")
 
 
 def is_delimited(text: str, names: frozenset[str]) -> bool:
@@ -40,7 +43,12 @@ def _find_separator(text: str, names: frozenset[str]) -> str:
 
     def rate(separator: str) -> tuple[int, int]:
         rows = [next(_read_cells([line], separator)) for line in lines] or [[]]
-        return rate_header(rows[find_header(rows, names)], names)
+        known, width = rate_header(rows[find_header(rows, names)], names)
+        if known:
+            return known, width
+        # With no name to go by, the right separator gives the most rows of one length.
+        lengths = Counter(len(row) for row in _read_cells(lines, separator) if len(row) > 1)
+        return 0, max((count for count in lengths.values() if count > 1), default=0)
 
     return max(_SEPARATORS, key=rate)
 
@@ -50,8 +58,9 @@ def _split_rows(text: str, separator: str) -> Iterator[tuple[int, Row]]:
     if separator == "\t":
         lines = [line.rstrip("\r\n") for line in _open(text)]
         # Most programs write tabs without quoting, and then a quote that opens a cell is only text.
-        tab_counts = {line.count("\t") for line in lines[1:] if line}
-        if len(tab_counts) == 1 and min(tab_counts) >= max(1, lines[0].count("\t")):
+        header, *rows = list(dropwhile(lambda line: "\t" not in line, lines)) or lines
+        tab_counts = {line.count("\t") for line in rows if line}
+        if len(tab_counts) == 1 and min(tab_counts) >= max(1, header.count("\t")):
             yield from enumerate(([_unquote(cell) for cell in line.split("\t")] for line in lines), 1)
             return
     reader = _read_cells(_open(text), separator, strict=True)

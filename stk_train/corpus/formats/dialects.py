@@ -19,6 +19,10 @@ class Dialect:
     """Tags of the file's own head and end."""
     spelled_out: bool = False
     """Whether tags are words, which keep their letter case."""
+    slashed: tuple[str, ...] = ()
+    """Tags whose items are split by a slash."""
+    rule: str | None = None
+    """The start of a line that is drawn under each record."""
 
 
 # RefWorks does not indent, so its tags are listed: a line of an abstract may well start with "AI " or "is ".
@@ -37,11 +41,20 @@ DIALECTS = (
     ),
     Dialect("RefWorks", rf"(?![A-Za-z][dnos] [A-Za-z])((?i:{_REFWORKS}))(?:\s|$)", opens=("RT",)),
     Dialect("EndNote", r"(%[!-~])(?:\s|$)", opens=("%0",), lists=("%K",)),
-    Dialect("NoteExpress", r"\{([^{}]{1,40})\}[:：]", opens=("reference type",), spelled_out=True),
+    Dialect("NoteExpress", r"\{([^{}]{1,40})\}[:：]", opens=("referencetype",), spelled_out=True),
     Dialect(
         "E-Study",
         rf"((?i:DataType|DOI|ISSN|ISBN|URL)|[A-Za-z]+-(?:[{HAN}][^\s:：]{{0,11}}|[A-Z]{{2,4}}))[:：]",
         opens=("datatype", "srcdatabase", "title"),
         spelled_out=True,
+    ),
+    Dialect(
+        "CSSCI",
+        r"【([^【】]{1,12})】",
+        opens=("文件序号", "来源篇名"),
+        lists=("参考文献",),
+        spelled_out=True,
+        slashed=("关键词",),
+        rule="-" * 20,
     ),
 )

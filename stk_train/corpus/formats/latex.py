@@ -3,13 +3,17 @@
 import logging
 import re
 
-from pylatexenc.latex2text import LatexNodes2Text
+from pylatexenc.latex2text import LatexNodes2Text, MacroTextSpec, get_default_latex_context_db
 
 # Databases write "5% & more" unescaped, and LaTeX would take the rest for a comment.
 _BARE_SIGN = re.compile(r"(?<!\\)[%&#]|(?<![\\{])~|\\text(?:less|greater)\b")
 # The converter drops the last two.
 _ESCAPED = {"~": r"\textasciitilde{}", r"\textless": "<", r"\textgreater": ">"}
-_CONVERTER = LatexNodes2Text()
+# The converter would drop the words inside these.
+_TYPEFACES = ("texttt", "textsf", "textmd", "textup", "mbox")
+_CONTEXT = get_default_latex_context_db()
+_CONTEXT.add_context_category("typefaces", [MacroTextSpec(name, discard=False) for name in _TYPEFACES], prepend=True)
+_CONVERTER = LatexNodes2Text(_CONTEXT)
 
 logging.getLogger("pylatexenc").setLevel(logging.CRITICAL)
 

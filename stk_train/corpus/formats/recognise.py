@@ -4,27 +4,40 @@ import re
 from dataclasses import replace
 
 from stk_train.corpus.formats.delimited import is_delimited, read_delimited
+from stk_train.corpus.formats.documents import read_lines, read_markdown
 from stk_train.corpus.formats.json_records import read_json, read_json_lines
+from stk_train.corpus.formats.proquest import is_proquest, read_proquest
 from stk_train.corpus.formats.tagged import find_dialect, looks_tagged, read_tagged
-from stk_train.corpus.formats.text import decode, number_lines
+from stk_train.corpus.formats.text import decode, sample_beyond_ascii
 from stk_train.corpus.records import Table
 from stk_train.errors import UserError
 
 _WORKBOOKS = (".xlsx", ".xls", ".xlsm", ".xlsb", ".ods")
 _TAGGED = (".ris", ".nbib", ".ciw", ".isi", ".enw", ".net", ".eln", ".es6")
-SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".bib", ".bibtex", *_WORKBOOKS, *_TAGGED)
+SUFFIXES = (
+    *(".csv", ".tsv", ".txt", ".md", ".json", ".jsonl", ".ndjson", ".parquet", ".xml", ".bib", ".bibtex"),
+    *_WORKBOOKS,
+    *_TAGGED,
+)
 # In a folder, these are more often saved pages and notes than exports.
-SUFFIXES_ON_REQUEST = ("", ".html", ".htm", ".xml")
+SUFFIXES_ON_REQUEST = ("", ".html", ".htm")
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_MARKUP = re.compile(r"\s*<(?:\?xml|!doctype|html|head|meta|style|body|table|dataset)\b", re.IGNORECASE)
+_MARKUP = re.compile(r"\s*<(?:\??xml|!doctype|html|head|meta|style|body|table|dataset|pubmed\w+)\b", re.IGNORECASE)
 _BIBTEX = re.compile(r"^\s{0,9}@[A-Za-z]+ ?\{[^\n]{0,200}\s+[\w-]+\s*=", re.MULTILINE)
 _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _PROBE = 2**16
 
 
+class UnknownXmlError(UserError):
+    """In a folder, such a file is skipped like one with an unknown suffix."""
+
+
 def read_file(content: bytes, suffix: str, names: frozenset[str], encoding: str | None) -> list[Table]:
-    """`names` are the folded names by which a header row is recognised."""
+    """The tables in a file with this `content` and lower-case `suffix`.
+
+    `names` are the folded names by which a header row is recognised. The `encoding` is detected if it is None.
+    """
     if suffix == ".parquet":
         from stk_train.corpus.formats.arrow import read_parquet
 
@@ -34,31 +47,50 @@ def read_file(content: bytes, suffix: str, names: frozenset[str], encoding: str 
 
         return read_workbook(content, names)
     text, encoding = decode(content, encoding)
-    return [replace(table, encoding=encoding) for table in _read_text(text.lstrip("\ufeff"), suffix, names)]
+    sample = "" if encoding.lower().startswith("utf") else sample_beyond_ascii(text)
+    try:
+        tables = _read_text(text.lstrip("\ufeff"), suffix, names)
+    except RecursionError:
+        raise UserError("its values are nested too deeply. Export it again.") from None
+    return [replace(table, encoding=encoding, encoding_sample=sample) for table in tables]
 
 
 def _read_text(text: str, suffix: str, names: frozenset[str]) -> list[Table]:
     start = text[:_PROBE]
     if not text.strip():
         return [Table([], "empty")]
+    if suffix == ".md":
+        return [read_markdown(text)]
     if suffix in (".jsonl", ".ndjson"):
-        return [Table(read_json_lines(text), "JSONL")]
+        return [read_json_lines(text)]
     if suffix == ".json" or (suffix in (".txt", "") and _JSON.match(start)):
-        return [Table(read_json(text), "JSON")]
+        return [read_json(text)]
     if _MARKUP.match(start) or suffix in (".html", ".htm", ".xml"):
-        from stk_train.corpus.formats.markup import read_markup
-
-        return read_markup(text, names)
+        return _read_xml_or_html(text, suffix, names)
+    if suffix in (".txt", "") and is_proquest(start):
+        return [read_proquest(text)]
     if suffix in (".bib", ".bibtex") or (suffix in (".txt", "") and _BIBTEX.search(start[:2000])):
         from stk_train.corpus.formats.bibtex import read_bibtex
 
-        return [Table(read_bibtex(text), "BibTeX")]
+        return [Table(read_bibtex(text), "BibTeX", has_free_columns=False)]
     if dialect := find_dialect(text):
-        return [Table(list(read_tagged(text, dialect)), dialect.name)]
+        return [read_tagged(text, dialect)]
     if suffix in (".csv", ".tsv") or is_delimited(start, names):
-        return [Table(read_delimited(text, names), "table")]
+        return [read_delimited(text, names)]
     if suffix in _WORKBOOKS:
         raise UserError("this is not a readable workbook. Open it in Excel and save it as .xlsx.")
     if suffix in _TAGGED or looks_tagged(start):
         raise UserError("no record with a title or an abstract is recognised. Export it again, as RIS, CSV or Excel.")
-    return [Table([{"text": line.strip()} for _, line in number_lines(text)], "plain text")]
+    return [read_lines(text)]
+
+
+def _read_xml_or_html(text: str, suffix: str, names: frozenset[str]) -> list[Table]:
+    from stk_train.corpus.formats.markup import read_markup
+    from stk_train.corpus.formats.xml_records import SCHEMAS, find_schema, read_xml
+
+    if schema := find_schema(text):
+        return [read_xml(text, schema)]
+    if suffix == ".xml" and not re.match(r"\s*(?:<[?!][^<>]*>\s*)*+<(?:html|table)\b", text, re.IGNORECASE):
+        known = ", ".join(schema.name for schema in SCHEMAS)
+        raise UnknownXmlError(f"this XML is none of: {known}. Export the records as RIS, CSV or Excel.")
+    return read_markup(text, names)

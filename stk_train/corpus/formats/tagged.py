@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from itertools import islice
 
 from stk_train.corpus.formats.dialects import DIALECTS, Dialect
-from stk_train.corpus.formats.tables import HEADER_WITHIN
+from stk_train.corpus.formats.headers import HEADER_WITHIN
 from stk_train.corpus.formats.text import number_lines
 from stk_train.corpus.language import classify
 from stk_train.corpus.names import TAGS, fold_name
-from stk_train.corpus.records import Record
+from stk_train.corpus.records import Record, Skipped, Table
 from stk_train.errors import UserError
 from stk_train.han import HAN
 
-_TEXT_TAGS = {*TAGS["title"], *TAGS["abstract"], "title", "abstract", "summary"}
+_Parts = dict[str, list[str]]
+_TEXT_TAGS = {*TAGS["title"], *TAGS["abstract"], "title", "abstract", "summary", "来源篇名"}
 # In lines. A paper can have thousands of authors above its title.
 _LONGEST_RECORD = 20_000
 _ANY_TAG = re.compile(
@@ -46,32 +47,47 @@ def looks_tagged(text: str) -> bool:
     return len({match[0] for _, line in lines if (match := _ANY_TAG.match(line.strip()))}) >= 3
 
 
-def read_tagged(text: str, dialect: Dialect) -> Iterator[Record]:
-    """A repeated tag, such as one line for each keyword, becomes one cell."""
-    parts: dict[str, list[str]] = {}
+def read_tagged(text: str, dialect: Dialect) -> Table:
+    """The records of `text`, which is in `dialect`. A repeated tag, such as one for each keyword, is one cell."""
+    table = Table([], dialect.name, has_free_columns=False)
+    for first_line, parts, is_closed in _group_lines(text, dialect, table.skipped):
+        if not any(_opens(tag, dialect) or fold_name(tag) in _TEXT_TAGS for tag in parts):
+            table.skipped["tags outside any record"] += len(parts)
+        elif is_closed:
+            table.records.append(_join(parts, dialect))
+        else:
+            raise UserError(
+                f"the record at line {first_line} does not end with {dialect.closes}, so the file is cut short. "
+                "Export it again, or delete that record."
+            )
+    return table
+
+
+def _group_lines(text: str, dialect: Dialect, skipped: Skipped) -> Iterator[tuple[int, _Parts, bool]]:
+    """For each run of tags: its first line, the pieces under each tag, and whether it ends as it should."""
+    parts: _Parts = {}
     opener, field, first_line = None, "", 0
     for number, tag, value in _split_lines(text, dialect):
         if tag and not opener and _opens(tag, dialect):
             opener = tag
-        if tag and tag in (opener, dialect.closes) and parts:
-            yield _join(parts)
+        is_rule = dialect.rule and not tag and value.startswith(dialect.rule)
+        if parts and (is_rule or (tag and tag in (opener, dialect.closes))):
+            yield first_line, parts, True
             parts = {}
         if tag and tag != dialect.closes and (parts or tag not in dialect.outside):
             first_line = first_line if parts else number
             field = f"{tag} (translated)" if tag in parts and _is_translation(tag, value, parts[tag]) else tag
             parts.setdefault(field, [])
-        elif tag or not parts:
+        elif tag or is_rule:
+            continue
+        elif not parts:
+            skipped["lines outside any record"] += 1
             continue
         if value := value.strip():
             separator = "; " if tag or field in dialect.lists else " "
             parts[field] += [separator, value] if parts[field] else [value]
-    if parts and dialect.closes:
-        raise UserError(
-            f"the record at line {first_line} does not end with {dialect.closes}, so the file is cut short. "
-            "Export it again, or delete that record."
-        )
     if parts:
-        yield _join(parts)
+        yield first_line, parts, not dialect.closes
 
 
 def _split_lines(text: str, dialect: Dialect) -> Iterator[tuple[int, str | None, str]]:
@@ -95,5 +111,8 @@ def _opens(tag: str, dialect: Dialect) -> bool:
     return (fold_name(tag) if dialect.spelled_out else tag) in dialect.opens
 
 
-def _join(parts: dict[str, list[str]]) -> Record:
-    return {tag: "".join(pieces) for tag, pieces in parts.items()}
+def _join(parts: _Parts, dialect: Dialect) -> Record:
+    record = {tag: "".join(pieces) for tag, pieces in parts.items()}
+    if dialect.slashed:
+        record |= {tag: cell.replace("/", "; ") for tag, cell in record.items() if fold_name(tag) in dialect.slashed}
+    return record

@@ -3,37 +3,58 @@
 import re
 from collections.abc import Iterator
 
-from charset_normalizer import from_bytes
+import chardet
 
 from stk_train.errors import UserError
 
-_ENCODINGS = ("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp1252")
+UTF_8 = "utf_8"
+# Unicode, and what spreadsheets save on each language's Windows.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("gb18030", "big5", "cp932", "euc-jp", "cp949", "cp874", "iso8859-1"),
+    *(f"cp{page}" for page in range(1250, 1258)),
+)
+# Browsers too read ISO-8859-1 as Windows-1252, which has the curly quotes.
+_READ_AS = {"ascii": UTF_8, "utf-8-sig": UTF_8, "iso8859-1": "cp1252"}
+# Below this nothing fits, as with damaged UTF-8.
+_LEAST_CONFIDENCE = 0.005
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f]")
 # str.splitlines would also break at U+2028 and form feeds, which occur inside abstracts.
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 
 
-def decode(content: bytes, encoding: str | None, among: tuple[str, ...] = _ENCODINGS) -> tuple[str, str]:
-    if encoding:
-        try:
-            return content.decode(encoding), encoding
-        except (LookupError, UnicodeError) as error:
-            raise UserError(f"{error}. Correct data.encoding, or leave it out.") from None
-    # Guessing by language would read English records that were saved as GBK as cp1252.
-    matches = from_bytes(
-        content,
-        cp_isolation=list(among),
-        chunk_size=2**14,
-        threshold=1,
-        language_threshold=2,
-        preemptive_behaviour=False,
-    )
-    # Other encodings are almost never valid UTF-8 by chance, but its accents can rate better as GBK.
-    match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
-    if match is None:
+def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text of `content`, and the name of its encoding, which is detected unless `encoding` gives it."""
+    name = encoding or detect_encoding(content)
+    if name is None:
         raise UserError("this is not readable text. Save it as UTF-8, or set data.encoding.")
-    return str(match), match.encoding
+    try:
+        # Windows writes five bytes that Python's table for this code page leaves undefined.
+        return content.decode(name, "replace" if name.endswith("1252") else "strict"), name
+    except (LookupError, ValueError) as error:
+        remedy = "Correct data.encoding, or leave it out." if encoding else "Export it again, or set data.encoding."
+        raise UserError(f"{error}. {remedy}") from None
+
+
+def detect_encoding(content: bytes, among: tuple[str, ...] = _ENCODINGS) -> str | None:
+    """Python's name for the encoding, of those in `among`, that fits `content` best, or None if none fits."""
+    found = chardet.detect(
+        content, max_bytes=len(content) + 1, include_encodings=among, compat_names=False, no_match_encoding=None
+    )
+    if found["encoding"] is None or found["confidence"] < _LEAST_CONFIDENCE:
+        return None
+    return _READ_AS.get(found["encoding"], found["encoding"]).replace("-", "_")
+
+
+def sample_beyond_ascii(text: str) -> str:
+    """A few words of `text`, from the first one with a character that a wrong encoding would garble."""
+    first = _BEYOND_ASCII.search(text)
+    if first is None:
+        return ""
+    before = re.split(r"[^A-Za-z]", text[max(0, first.start() - 15) : first.start()])[-1]
+    return " ".join(f"{before}{text[first.start() : first.start() + 20]}".split())
 
 
 def number_lines(text: str) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank."""
+    """The lines of `text` that are not blank, each after its number."""
     return ((number, line[1]) for number, line in enumerate(_LINE.finditer(text), 1) if line[1].strip())

@@ -1,0 +1,101 @@
+"""Copyright and database notices leave an abstract, wherever they stand. The sentences around them stay."""
+
+import re
+
+# Notices whose end is plain to see.
+_ENCLOSED = re.compile(
+    r"\(Psyc\w+ Database Record(?:[^()]|\([Cc]\)){0,100}\)(?: Abstract \([A-Z][a-z]+\))?"
+    r"|\[(?:ABSTRACT FROM \w+|PUBLICATION ABSTRACT|Copyright [^\[\]]{1,80}"
+    r"|The dissertation citations contained here[^\[\]]{0,500})\]"
+    r"|(?:; )?Copyright of .{1,300}? is the property of .{1,900}?\(Copyright applies to all Abstracts\.?\)"
+    r"|\((?:ABSTRACT TRUNCATED|Abstract shortened by|Contains \d+ (?:ref|tab|fig|note|foot|end))[^()]{0,80}\)"
+)
+_ENCLOSED_SIGNS = ("(Psyc", "ABSTRACT", "opyright", "[The diss", "(Abstract sh", "(Contains")
+
+_SIGN, _YEAR = r"(?:[©ⓒⒸ]|\([Cc]\))", r"(?:19|20)\d\d\b(?! (?!by |the )[a-z])"
+_COPYRIGHT = rf"(?:Crown )?(?:Copyright|COPYRIGHT|版权|著作权)(?:所有)? ?[:：]? ?(?:{_SIGN}|{_YEAR}|KIPO|JPO)"
+# A sign inside a sentence, as in "SimTool© was used" or "(c) 2000 cycles", is text.
+_START = re.compile(
+    rf"{_COPYRIGHT}|[©ⓒⒸ] ?{_YEAR}|{_SIGN} ?\d{{4}}[,，] ?(?:JPO|&)|SELECTED DRAWING ?:|\[copyright\]"
+    rf"|(?:\([Cc]\) |(?<=\. )){_YEAR},? (?:Elsevier (?:B\.|Ltd|Inc|Sci)|The Authors?\b)"
+    rf"|(?:^|(?<=[.!?。])|(?<=[.!?。)\]”\"] ))(?:[©ⓒⒸ]|\([Cc]\) ?{_YEAR}"
+    r"|\([Cc]\) (?:The Author|Springer|Elsevier)|Published (?:by Elsevier|(?:19|20)\d\d\. This article)"
+    r"|All [Rr]ights [Rr]eserved|This article is protected by copyright|\(Psyc\w+ Database Record"
+    r"|Copyright of .{1,300}? is the property of|(?P<unsure>Copyright:? (?=[A-Z]|the Author|by )))"
+)
+# Looking for plain strings first is many times faster than the pattern.
+_START_SIGNS = (
+    *"©ⓒⒸ权",
+    "(C)",
+    "(c)",
+    "opyright",
+    "COPYRIGHT",
+    "eserved",
+    "Published ",
+    "DRAWING",
+    "(Psyc",
+    "Elsevier",
+)
+
+_LONGEST_SENTENCE = 500
+_SENTENCE_END = re.compile(r"[.!?][)\]”\"]?(?: |$|(?=[A-Z][a-z]))|。|Ltd ?(?=[A-Z][a-z ])|$")
+# Scopus puts a notice before the abstract, often with no full stop: "© 2020 The Authors Nickel foam is ...".
+_RUN_ON = re.compile(r"(?<=[a-z\d)]) ?(?=[A-Z][a-z]*+(?: [a-z][a-z,-]*+){3})")
+_LEGAL = re.compile(
+    r"rights? reserved|copyright|©|licen[cs]e|creative commons|open[- ]access|on behalf of|permission|public domain"
+    r"|published (?:by|with|under|in)|may (?:not )?be (?:copied|abridged|reproduced)|re-?use\b.{0,20}permitted"
+    r"|(?:personal|individual|commercial) (?:re-?)?use|all other uses|no warranty|original (?:published|work)"
+    r"|hosting by|under (?:the )?responsibility|(?:distribution|reproduction) (?:or|and) |^all rights|terms of use"
+    r"|government (?:work|employee)|users may|permits (?:unrestricted|use)|版权|保留所有权利|出版|许可",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_JOINING_WORDS = frozenset({"of", "and", "the", "for", "by", "de", "der", "et", "al", "part", "und", "in", "on"})
+
+
+def remove_notices(text: str) -> str:
+    """`text`, whose white space is single spaces, without its notices."""
+    if any(map(text.__contains__, _ENCLOSED_SIGNS)):
+        text = " ".join(_ENCLOSED.sub(" ", text).split())
+    if not any(map(text.__contains__, _START_SIGNS)):
+        return text
+    kept, kept_from, position = [], 0, 0
+    while start := _START.search(text, position):
+        end = _find_end(text, start)
+        if end is None:
+            position = start.end() if start["unsure"] else start.start() + _LONGEST_SENTENCE
+        else:
+            kept.append(text[kept_from : start.start()])
+            kept_from = position = end
+    return " ".join(filter(None, map(str.strip, [*kept, text[kept_from:]])))
+
+
+def _find_end(text: str, start: re.Match[str]) -> int | None:
+    """A notice goes on until a sentence is prose that says nothing about rights. None if this is no notice."""
+    end = _find_sentence_end(text, start.end())
+    rest = text[start.end() : end or start.end() + _LONGEST_SENTENCE]
+    if start["unsure"] and (end is None or (_is_prose(rest) and not re.search("©|Published by", rest))):
+        return None
+    if start.start() == 0 and not _LEGAL.search(rest) and (abstract := _RUN_ON.search(rest)):
+        return start.end() + abstract.end()
+    while end and end < len(text) and (further := _find_sentence_end(text, end)):
+        sentence = text[end:further]
+        is_whole = not sentence[0].islower() and (" " in sentence.strip() or not sentence.isascii())
+        if is_whole and _is_prose(sentence) and not _LEGAL.search(sentence):
+            break
+        end = further
+    return end
+
+
+def _find_sentence_end(text: str, start: int) -> int | None:
+    end = _SENTENCE_END.search(text, start, start + _LONGEST_SENTENCE)
+    return end.end() if end and end.end() < start + _LONGEST_SENTENCE else None
+
+
+def _is_prose(sentence: str) -> bool:
+    """Names of publishers and journals start with capitals. Scripts that have no capitals go by their length."""
+    words = [word for word in _WORD.findall(sentence) if word not in _JOINING_WORDS]
+    caseless = sum(len(word) for word in words if word.lower() == word.upper())
+    is_shouted = sentence.isupper() and len(words) > 10
+    lower = sum(word.islower() for word in words)
+    return caseless > 15 or is_shouted or (lower > 0 and 3 * lower >= len(words) and "://" not in sentence)

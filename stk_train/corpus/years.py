@@ -1,0 +1,25 @@
+"""The year in a date, however it is written."""
+
+import re
+import unicodedata
+from datetime import date, timedelta
+from functools import lru_cache
+
+_MONTH_OR_SEASON = r"(?i:\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|spr|sum|fal|aut|win)[a-z]{0,6})"
+# Alone, as the start of 20240131 or as in Jun2021, but not inside a patent number.
+_YEAR = re.compile(
+    rf"(?:(?<![A-Za-z\d])|{_MONTH_OR_SEASON})((?:1[6-9]|20)\d\d)(?=(?:[01]\d(?:[0-3]\d)?)?(?!\d))", re.ASCII
+)
+# What a spreadsheet makes of a year or a date that it formats as a number.
+_THOUSANDS = re.compile(r"(?<=^[12])[,. '’](?=\d{3}(?:[.,]0+)?$)")
+_DAY_NUMBER = re.compile(r"[1-5]\d{4}")
+_EXCEL_DAY_ZERO = date(1899, 12, 30)
+
+
+@lru_cache(2**14)
+def read_year(cell: str) -> str:
+    """The first year in `cell`, or "" if it has none."""
+    cell = unicodedata.normalize("NFKC", cell).strip()
+    if _DAY_NUMBER.fullmatch(cell):
+        return str((_EXCEL_DAY_ZERO + timedelta(days=int(cell))).year)
+    return year[1] if (year := _YEAR.search(_THOUSANDS.sub("", cell))) else ""
