@@ -10,7 +10,17 @@ from stk_train.corpus.advice import as_typable, explain_missing, explain_tie, li
 from stk_train.corpus.cleaning import has_text, join_text
 from stk_train.corpus.guessing import guess_columns, holds_json, is_sentence, is_short
 from stk_train.corpus.language import Language, find_main_language
-from stk_train.corpus.names import STAND_INS, TAGS, TEXT_FIELDS, WORDS, fold, fold_name, is_tagged, list_false_friends
+from stk_train.corpus.names import (
+    STAND_INS,
+    TAGS,
+    TEXT_FIELDS,
+    WORDS,
+    fold,
+    fold_name,
+    is_excerpt,
+    is_tagged,
+    list_false_friends,
+)
 from stk_train.corpus.records import Cells, Table
 from stk_train.errors import UserError
 
@@ -98,7 +108,7 @@ class Columns:
 
     def _find_by_name(self) -> dict[str, list[str]]:
         false_friends, named = list_false_friends(self.cells), defaultdict(list)
-        for column in _list_eligible(self.cells):
+        for column in sorted(_list_eligible(self.cells), key=is_excerpt):
             named[fold_name(column)].append(column)
         candidates = {}
         for field in WORDS:

@@ -39,6 +39,7 @@ _SYLLABLE = re.compile(rf"[{HAN}\u3040-\u30ff]")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _JSON = re.compile(r"""\s*(?:\[\s*)*\{\s*["'}]""")
 _DATE = re.compile(r"(?:19|20)\d\d\D\d\d?\D\d\d?\D?(?:[ T][\d:.Z+]*)?|\d\d?\D\d\d?\D(?:19|20)\d\d")
+_BARE_YEAR = re.compile(r"\d\W?\d{3}(?:[.,]0+)?")
 _CODE = re.compile(r"[A-Z]{2}[ -]?\d[\d/.-]{4,}[ -]?(?:[A-Z]\d?)?|(?:https?://doi\.org/)?10\.\d{4,}/\S+")
 
 _SAMPLE = 200
@@ -152,7 +153,9 @@ def _rate_year(column: _Column) -> int:
     # Any number of five digits passes for a spreadsheet's date, so it needs a header that says so.
     if _HINTS["year"].search(column.header) and not _HINTS["id"].search(column.header):
         return 3 if _PUBLICATION.search(column.header) else 2
-    return int(column.mostly(lambda cell: _DATE.fullmatch(cell) or "1900" <= cell == read_year(cell) < "2100"))
+    return int(
+        column.mostly(lambda cell: _DATE.fullmatch(cell) or (_BARE_YEAR.fullmatch(cell) and read_year(cell) >= "1900"))
+    )
 
 
 def _rate_id(column: _Column) -> int:

@@ -65,6 +65,10 @@ TEXT_FIELDS = ("title", "keywords", "abstract")
 # A book's title and a publisher's translated abstract count only for a record that has no other.
 STAND_INS = frozenset({"bti", "bt", "oab"})
 
+# Derwent splits its abstract into these columns too.
+_EXCERPT = re.compile(r"novelty|use$|advantage|detailed desc|tech(?:nology)? focus|activity|mechanism|drawing")
+_OPENALEX = frozenset({"doi", "publicationyear", "publicationdate", "citedbycount", "abstract"})
+
 _LANGUAGE = "en|zh|cn|de|fr|es|ja|ko|ru|english|chinese"
 # What nested JSON puts around a record's own fields.
 _WRAPPER = "meta|metadata|data|fields|attributes|info|biblio|bibjson|record|document|doc|paper|article|patent"
@@ -105,6 +109,11 @@ def header_names(requested: Sequence[str], label: str | None) -> frozenset[str]:
     return frozenset(map(fold_name, filter(None, [*requested, label]))) - {""} | TEXT_WORDS | set(WORDS["keywords"])
 
 
+def is_excerpt(column: str) -> bool:
+    """Whether a `column` holds only a part of its field, as "Abstract - DWPI Use" does."""
+    return bool(_EXCERPT.search(fold(column)))
+
+
 def is_tagged(columns: Iterable[str]) -> bool:
     """Whether the title and abstract among `columns` go by tags alone."""
     names = set(map(fold_name, columns))
@@ -119,7 +128,7 @@ def list_false_friends(columns: Iterable[str]) -> set[str]:
     if typed & {"PT", "UT", "DE"} and "TY" not in typed:
         # In Web of Science, ID is Keywords Plus and DA the day of the export. Only RIS has TY.
         false |= set(map(fold_name, typed & {"ID", "DA"}))
-    if not {"doi", "publicationyear", "citedbycount"} & set(map(fold_name, typed)):
+    if not _OPENALEX & set(map(fold_name, typed)):
         # Outside OpenAlex, a display name is a person's.
         false.add("displayname")
     return false

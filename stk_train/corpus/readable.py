@@ -20,5 +20,10 @@ def list_readable(tables: Sequence[Table], fields: Sequence[Fields], prepared: C
             for cells in take_as_typed(table, found, field)
         )
         pairs = zip(typed, prepared[field], strict=True)
-        readable[field] = [cleaned if _TYPOGRAPHY.search(cell) else cell for cell, cleaned in pairs]
+        readable[field] = [cleaned if _has_typography(cell) else cell for cell, cleaned in pairs]
     return readable
+
+
+def _has_typography(cell: str) -> bool:
+    # Looking for the two signs first is many times faster than the pattern.
+    return ("<" in cell or "&" in cell) and bool(_TYPOGRAPHY.search(cell))

@@ -12,7 +12,7 @@ _YEAR = re.compile(
 )
 # What a spreadsheet makes of a year or a date that it formats as a number.
 _THOUSANDS = re.compile(r"(?<=^[12])[,. '’](?=\d{3}(?:[.,]0+)?$)")
-_DAY_NUMBER = re.compile(r"[1-5]\d{4}")
+_DAY_NUMBER = re.compile(r"([1-5]\d{4})(?:[.,]\d+)?")
 _EXCEL_DAY_ZERO = date(1899, 12, 30)
 
 
@@ -20,6 +20,6 @@ _EXCEL_DAY_ZERO = date(1899, 12, 30)
 def read_year(cell: str) -> str:
     """The first year in `cell`, or "" if it has none."""
     cell = unicodedata.normalize("NFKC", cell).strip()
-    if _DAY_NUMBER.fullmatch(cell):
-        return str((_EXCEL_DAY_ZERO + timedelta(days=int(cell))).year)
+    if day := _DAY_NUMBER.fullmatch(cell):
+        return str((_EXCEL_DAY_ZERO + timedelta(days=int(day[1]))).year)
     return year[1] if (year := _YEAR.search(_THOUSANDS.sub("", cell))) else ""

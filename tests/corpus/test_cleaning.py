@@ -3,6 +3,7 @@ import time
 import pytest
 
 from stk_train.corpus.cleaning import clean, has_text
+from tests.support.exports import RECORDS
 
 
 @pytest.mark.parametrize(
@@ -23,6 +24,11 @@ from stk_train.corpus.cleaning import clean, has_text
         "It works. [ABSTRACT FROM PUBLISHER] Copyright of Cells is the property of A Press and may not be copied.",
         "It works. (Contains 2 tables and 1 figure.)",
         "It (PsycINFO Database Record (c) 2016 APA, all rights reserved) works.",
+        "It works. (English) [ABSTRACT FROM AUTHOR]",
+        "It works. (Author/AB)",
+        "It works. Reprinted by permission of the publisher.",
+        "It works. This is an open access article under the CC BY license.",
+        "It works. Â© 2020 Société française de génie des cellules. Tous droits réservés.",
         "(XX9000)\nIt works.",
         "(57)【要約】 【課題】It 【解決手段】works.【選択図】図1",
         "<jats:title>Abstract</jats:title><jats:p>It <jats:italic>works</jats:italic>.</jats:p>",
@@ -65,6 +71,8 @@ def test_the_text_after_a_notice_stays(notice, repeats):
 
 def test_a_notice_that_runs_into_the_abstract_takes_none_of_it():
     assert clean("© 2020 The Authors Nickel foam is etched here.", "abstract") == "Nickel foam is etched here."
+    after = RECORDS[0]["abstract"]
+    assert clean(f"It works. (c) 2020 A Press LLC {after}", "abstract") == f"It works. {after}"
 
 
 def test_formulas_stay_whole():

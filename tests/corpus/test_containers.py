@@ -16,7 +16,7 @@ ARTICLE = (
 )
 PARAGRAPHS = [record["abstract"] for record in RECORDS]
 WORK = {"title": "A cell", "abstract": "It works.", "year": 2020}
-INVERTED = {"title": "A cell", "abstract_inverted_index": {"works.": [1], "It": [0]}, "publication_year": 2020}
+INVERTED = {"title": "A cell", "abstract_inverted_index": {"works.": [10.0], "It": [9]}, "publication_year": 2020}
 
 
 @pytest.mark.parametrize(
@@ -116,12 +116,13 @@ def test_proquest_news_and_abstracts_of_several_paragraphs(tmp_path):
         (PARAGRAPHS, "auto", 2),
         (["Results", *(f"{one} {one}" for one in PARAGRAPHS), ""] * 30, "auto", 2),
         ([" ".join(PARAGRAPHS * 30)[start : start + 70] for start in range(0, 7000, 70)], "auto", 2),
+        (["A title", *(f"\n{one}" for one in PARAGRAPHS * 30)], "auto", 2),
         (PARAGRAPHS * 30, "auto", 180),
         ([record["title"] for record in RECORDS], "auto", 6),
         (PARAGRAPHS, "line", 6),
         (PARAGRAPHS * 30, "file", 2),
     ],
-    ids=["short", "with headings", "wrapped", "list of abstracts", "list of titles", "by line", "by file"],
+    ids=["short", "with headings", "wrapped", "titled", "abstracts", "titles", "by line", "by file"],
 )
 def test_text_files_are_documents_or_lists(tmp_path, lines, record, records):
     for name in ("a.txt", "b.txt"):

@@ -97,9 +97,9 @@ def test_english_records_with_one_chinese_sign(tmp_path, encoding, given):
 
 
 def test_a_detected_encoding_is_shown_with_words_to_check_it_by(stk, tmp_path):
-    (tmp_path / "a.csv").write_bytes("title\nA tank from the Société Exemple, in steel".encode("cp1252"))
+    (tmp_path / "a.csv").write_bytes("title\nUn réservoir à hydrogène, en acier".encode("cp1252"))
     output = stk("prepare", "data.path=a.csv", "out=a.jsonl")
-    assert "cp1252, as in 'Société Exemple" in output
+    assert "cp1252, as in 'réservoir à hydrogène" in output
     assert "If quoted words look garbled, save that file as UTF-8, or set data.encoding" in output
 
 

@@ -64,6 +64,20 @@ def test_what_is_not_content_stays_out_of_the_text(tmp_path, header, other, sett
     assert read(tmp_path / "a.csv", as_table(as_rows(header, ABSTRACTS, other)), **settings).texts == ABSTRACTS
 
 
+@pytest.mark.parametrize(
+    "header", ["Title|Abstract - DWPI Novelty|Abstract (English)", "display_name|authorships.author.name|abstract"]
+)
+def test_the_whole_abstract_and_its_title_are_taken(tmp_path, header):
+    corpus = read(tmp_path / "a.csv", as_table(as_rows(header, TITLES, ABSTRACTS[::-1], ABSTRACTS)))
+    assert (corpus.prepared["title"][:], corpus.prepared["abstract"][:]) == (TITLES, ABSTRACTS)
+
+
+@pytest.mark.parametrize(("name", "cell"), [("When", "2,021"), ("When", "2021.0"), ("Date", "44200.5")])
+def test_a_year_that_a_spreadsheet_formatted_as_a_number(tmp_path, name, cell):
+    rows = as_rows(f"title|{name}", TITLES, [cell] * 3)
+    assert read(tmp_path / "a.csv", as_table(rows)).prepared["year"][:] == ["2021"] * 3
+
+
 def test_the_day_of_an_export_and_a_count_are_no_year(tmp_path):
     rows = as_rows("title|Last updated|Views", TITLES, ["2024-01-05"] * 3, ["2019", "40", "7"])
     assert read(tmp_path / "a.csv", as_table(rows)).prepared["year"][:] == [""] * 3

@@ -33,16 +33,18 @@ def join_lines(table: Table) -> Table:
 def are_documents(tables: Sequence[Table], beside: int) -> bool:
     """Whether the files whose lines are `tables`, `beside` that many Markdown files, are one document each."""
     votes = [_is_document(table) for table in tables if len(table.records) > 1]
-    return len(tables) + beside > 1 and 2 * sum(votes) > len(votes)
+    return len(tables) + beside > 1 and (not votes or 2 * sum(votes) > len(votes))
 
 
 def _is_document(table: Table) -> bool:
-    """A short text in sentences is one. A long one must be wrapped, or have headings among its paragraphs."""
+    """A short text in sentences is one. A long one must be wrapped, or have a title or headings."""
     lines = table.cells["text"][:1000]
     has_end = [bool(_SENTENCE_END.search(line)) for line in lines]
     if sum(has_end) < len(lines) / 10:
         return False
-    if len(lines) < _LONG_LIST:
+    is_titled = not has_end[0] and sum(has_end) > 0.8 * len(lines)
+    is_spaced = table.skipped["empty lines"] > len(table.records) / 2
+    if len(lines) < _LONG_LIST or (is_titled and is_spaced):
         return True
     runs_on = sum(line[0].islower() for line in lines) / len(lines)
     headings = sum(not end and len(line) < _PARAGRAPH / 2 for line, end in zip(lines, has_end, strict=True))

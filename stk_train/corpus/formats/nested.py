@@ -29,7 +29,7 @@ def flatten(items: Sequence[dict[str, Any]]) -> list[Record]:
             spread[name].append(column)
     records = []
     for row, item in enumerate(items):
-        record = {}
+        record: Record = {}
         for name, value in item.items():
             if name in nested:
                 record |= {path: cells[row] for path, cells in spread[name]}
@@ -81,7 +81,7 @@ def rebuild_abstracts(table: Table) -> Table:
 def _put_in_order(inverted: str) -> str:
     try:
         index = json.loads(inverted) if has_text(inverted) else {}
-        places = sorted((int(place), word) for word, places in index.items() for place in places or ())
+        places = sorted((float(place), word) for word, places in index.items() for place in places or ())
     except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
         raise UserError(
             f"abstract_inverted_index is not OpenAlex's JSON: {inverted[:40]!r}. Download the records again."

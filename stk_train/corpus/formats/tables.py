@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from stk_train.corpus.formats.footers import explain_footer
+from stk_train.corpus.formats.footers import EMPTY, explain_footer
 from stk_train.corpus.formats.headers import (
     HEADER_WITHIN,
     Row,
@@ -50,7 +50,7 @@ def _drop_empty(numbered_rows: Iterable[tuple[int, Row]], skipped: Skipped) -> _
         if any(map(str.strip, row)):
             rows.append((line, row))
         else:
-            skipped["empty rows"] += 1
+            skipped[EMPTY] += 1
     return rows
 
 

@@ -14,6 +14,7 @@ from stk_train.errors import UserError
 
 
 def read_workbook(content: bytes, names: frozenset[str]) -> list[Table]:
+    """The sheets of the workbook `content`. `names` are the folded names by which a header is recognised."""
     try:
         if content.startswith(b"PK"):
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
