@@ -6,7 +6,7 @@ from pyarrow import parquet
 
 from stk_train.errors import UserError
 from tests.support.corpora import list_fields, read
-from tests.support.exports import CHINESE, ENGLISH, FEW_SIGNS_IN_GBK, PATSNAP, TEXTS, WORKBOOKS, as_table, as_workbook
+from tests.support.exports import CHINESE, ENGLISH, PATSNAP, TEXTS, WORKBOOKS, as_table, as_workbook
 
 NAMES = ("title", "keywords", "abstract", "year")
 
@@ -15,9 +15,7 @@ NAMES = ("title", "keywords", "abstract", "year")
 @pytest.mark.parametrize(
     ("encoding", "ending"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("gb18030", "\r")]
 )
-def test_each_kind_of_text_export_gives_its_records(request, tmp_path, name, encoding, ending):
-    if (name, encoding) == ("scopus.csv", "gb18030"):
-        request.applymarker(FEW_SIGNS_IN_GBK)
+def test_each_kind_of_text_export_gives_its_records(tmp_path, name, encoding, ending):
     records, text = TEXTS[name]
     assert list_fields(read(tmp_path / name, f"\n{text}\n".replace("\n", ending).encode(encoding))) == records
 

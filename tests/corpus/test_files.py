@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 
 from stk_train.config.schema import DataConfig
 from stk_train.corpus.limits import MAX_BYTES
+from stk_train.corpus.formats.text import decode
 from stk_train.corpus.prepare import load_corpus
 from stk_train.errors import UserError
 from tests.support.corpora import read
-from tests.support.exports import FEW_SIGNS_IN_GBK, as_table
+from tests.support.exports import as_table
 from tests.support.texts import read_jsonl
 
 CHINESE = [
@@ -88,12 +89,26 @@ def test_a_sentence_that_names_columns_is_still_a_sentence(tmp_path):
 
 @pytest.mark.parametrize(
     ("encoding", "given"),
-    [pytest.param("gbk", None, marks=FEW_SIGNS_IN_GBK), ("gbk", "gbk"), ("utf-8-sig", "utf-8-sig"), ("big5", "big5")],
+    [("gbk", None), ("gbk", "gbk"), ("utf-8-sig", "utf-8-sig"), ("big5", "big5")],
 )
 def test_english_records_with_one_chinese_sign(tmp_path, encoding, given):
     lines = [f"Reformer number {number} burns methane" for number in range(300)]
     lines[100] = "It runs at 800℃"
     assert read(tmp_path / "a.txt", "\n".join(lines).encode(encoding), encoding=given).texts == lines
+
+
+@pytest.mark.parametrize(
+    ("phrase", "encoding"),
+    [
+        *((phrase, "gbk") for phrase in ("it’s", "5–9 bar", "Ni‐based", "γ ≤ 3 °C", "Café", "by 张三", "H2氢气", "无")),
+        ("5 µm thick", "gb18030"),
+        *((phrase, "cp1252") for phrase in ("it’s", "at 80 °C", "Café waste", "Conceição", "Größe", "by ©Elsevier")),
+    ],
+)
+@pytest.mark.parametrize("before", [3, 8000], ids=["early", "late"])
+def test_english_in_gbk_is_told_from_windows_1252(phrase, encoding, before):
+    lines = [*(f"Reformer number {number} burns methane" for number in range(before)), f"A cell, {phrase} and more"]
+    assert decode("\r\n".join(lines).encode(encoding), None)[0].splitlines() == lines
 
 
 def test_a_detected_encoding_is_shown_with_words_to_check_it_by(stk, tmp_path):

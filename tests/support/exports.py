@@ -4,9 +4,6 @@ import csv
 import io
 
 import openpyxl
-import pytest
-
-FEW_SIGNS_IN_GBK = pytest.mark.xfail(strict=True, reason="chardet takes English with a few GBK signs for Windows-1252")
 
 ENGLISH = [
     ("Nickel foam anodes for alkaline cells", "anode; nickel", "The foam is etched, and loses 5% less heat.", "2021"),

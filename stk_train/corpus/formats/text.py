@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 import chardet
 
@@ -18,6 +19,14 @@ _ENCODINGS = (
 _READ_AS = {"ascii": UTF_8, "utf-8-sig": UTF_8, "iso8859-1": "cp1252"}
 # Below this nothing fits, as with damaged UTF-8.
 _LEAST_CONFIDENCE = 0.005
+_LATIN = ("cp1250", "cp1252", "cp1254", "cp1257", "cp437")
+# The group is what GBK writes and a Latin code page hardly does. Any other byte beyond ASCII speaks against GBK.
+_GBK_OR_NOT = re.compile(
+    rb"(?=[\x80-\xff])(?:("
+    rb"[\xa1-\xa9][\xa1-\xfe]|\xa8[@-\xa0]|\xa9\\|[\x81-\x84]\d[\x81-\xfe]\d"  # Signs, Greek and accents.
+    rb"|(?:[\xb0-\xf7][\xa1-\xfe]){2}|(?<![A-Za-z])[\xb0-\xf7][\xa1-\xfe]"  # Chinese, but not the çã of Portuguese.
+    rb")|.)"
+)
 _BEYOND_ASCII = re.compile(r"[^\0-\x7f]")
 # str.splitlines would also break at U+2028 and form feeds, which occur inside abstracts.
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
@@ -41,9 +50,20 @@ def detect_encoding(content: bytes, among: tuple[str, ...] = _ENCODINGS) -> str 
     found = chardet.detect(
         content, max_bytes=len(content) + 1, include_encodings=among, compat_names=False, no_match_encoding=None
     )
-    if found["encoding"] is None or found["confidence"] < _LEAST_CONFIDENCE:
-        return None
-    return _READ_AS.get(found["encoding"], found["encoding"]).replace("-", "_")
+    name = None
+    if found["encoding"] and found["confidence"] >= _LEAST_CONFIDENCE:
+        name = _READ_AS.get(found["encoding"], found["encoding"]).replace("-", "_")
+    return "gb18030" if name in (None, *_LATIN) and _is_english_in_gbk(content) else name
+
+
+def _is_english_in_gbk(content: bytes) -> bool:
+    """Excel on Chinese Windows saves English as GBK. chardet goes by the language, and has no option to prevent it."""
+    try:
+        content.decode("gb18030")
+    except UnicodeError:
+        return False
+    votes = [bool(match[1]) for match in islice(_GBK_OR_NOT.finditer(content), 1000)]
+    return 2 * sum(votes) > len(votes)
 
 
 def sample_beyond_ascii(text: str) -> str:
