@@ -1,25 +1,25 @@
 # accelerate launch train.py recipe=domain data.path=my_exports/
 #
-# Label-free tuning for any corpus, English or Chinese. The encoder's top layers learn the corpus's topic space.
-# docs/domain.md has the method and its measurements.
+# Label-free tuning for any corpus, English or Chinese. The encoder's top layers learn to find a text from a part of it,
+# and a layer after them learns the corpus's topics. docs/domain.md has the method and its measurements.
 
 model:
   name: auto-small  # a MiniLM that reads the corpus's language
   max_length: 128
 
 train:
-  pairs: neighbours
-  view: scattered
-  loss: soft_info_nce
+  view: parts
+  loss: nt_xent
+  topic_share: 0.45
   layers: 2
   dropout: 0
-  temperature: 0.2
-  batch_size: 64
-  max_length: 32
-  learning_rate: 5.0e-4
+  temperature: 0.05
+  batch_size: 32
+  max_length: 64
+  learning_rate: 3.0e-4
   warmup: 0.1
-  max_steps: 300
-  evaluations: 3
+  max_steps: 160
+  evaluations: 2
 
 cluster:
   space: topics
@@ -30,4 +30,4 @@ cluster:
 
 select:
   by: topic_silhouette
-  sample_size: 2000
+  sample_size: 1200

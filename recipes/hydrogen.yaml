@@ -23,4 +23,4 @@ cluster:
   runs: 10
 
 select:
-  by: map_silhouette
+  by: word_silhouette  # map_silhouette is the paper's exact rule

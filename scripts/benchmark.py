@@ -102,7 +102,7 @@ def train(options: Options, contender: str) -> Timing:
         # We tokenize once, before training. The timed steps are charged as if no text came twice.
         tokenizing = measure_seconds(partial(encoder.tokenize, timed))
         encoder.train_only_tokens(rows)
-        method = make_method(config, encoder.tokenize.find_room(options.max_length), None, 0)
+        method = make_method(config, encoder.tokenize.find_room(options.max_length))
         trainer = Trainer(encoder, rows, method, schedule, hardware)
         encoder.start_replaying()
         ends = [time.perf_counter() for _ in trainer.train()]

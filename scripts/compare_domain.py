@@ -1,176 +1,84 @@
-"""Measures recipe=domain beside its peers on the labelled sets, and prints Markdown tables.
+"""Measures the topics of recipe=domain beside its peers' on the labelled sets, and prints a Markdown table.
 
-python scripts/compare_domain.py DATA [--seeds 3] [--jobs 1] [--sets NAME ...] [--ablation] [key=value ...]
+python scripts/compare_domain.py DATA [--seeds 3] [--jobs 1] [--sets NAME ...] [--also key=value ...] [key=value ...]
 
-DATA is a folder that holds the sets as JSON Lines, at any depth. An interrupted comparison resumes.
+It needs `pip install -e '.[bench]'`. An interrupted comparison resumes.
 """
 
-import argparse
-import json
-import multiprocessing
-from collections import defaultdict
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import redirect_stdout
-from dataclasses import dataclass
-from pathlib import Path
-
 import numpy as np
+from labelled_sets import LABELLED, Figures, Job, compare, make_parser
 from sklearn.cluster import HDBSCAN
+from sklearn.metrics import pairwise_distances_argmin
 from sklearn.preprocessing import normalize
-from threadpoolctl import threadpool_limits
 
 from stk_train.commands.train import run_recipe
-from stk_train.config.loader import load_recipe, parse_arguments
-from stk_train.pipeline.analysis import Analysis
-from stk_train.pipeline.plan import Plan, make_plan
-from stk_train.report.tables import format_markdown
-from stk_train.results import Result
-from stk_train.run.store import Store
-from stk_train.topics.clusterers import Geometry
-from stk_train.topics.kmeans import fit_kmeans, score_agreement
-from stk_train.topics.partition import cluster_topics
+from stk_train.report.finished_run import read_finished_run
+from stk_train.scoring.agreement import score_agreement
+from stk_train.topics.kmeans import fit_kmeans
+from stk_train.topics.partition import find_centres
 
-# Each set's file, its label column, its number of classes, and whether it is Chinese.
-SETS = {
-    "patents_zh": ("patents_zh", "label", 5, True),
-    "patents_en": ("patents_en", "label", 5, False),
-    "csl": ("csl", "label", 13, True),
-    "agnews": ("agnews", "label", 4, False),
-    "searchsnippets": ("searchsnippets", "label", 8, False),
-    "stackoverflow": ("stackoverflow", "label", 20, False),
-    "biomedical": ("biomedical", "label", 20, False),
-}
-MANY_CLASSES = {"csl_disciplines": ("csl", "discipline", 67, True)}
 UNTUNED = "train.max_steps=0"
-TRAINING_ABLATIONS = [
-    "train.loss=info_nce",
-    "train.pairs=same",
-    "train.view=start",
-    "train.layers=1",
-    "train.layers=all train.learning_rate=1e-4",
-]
-SPACE_ABLATIONS = ["topics.word_weight=0", "topics.smoothing=0"]
-
-Figures = dict[str, float]
 
 
-@dataclass(frozen=True)
-class Job:
-    name: str
-    change: str
-    seed: int
-    options: argparse.Namespace
-
-    @property
-    def folder(self) -> Path:
-        return self.options.out / f"{self.name}-{self.change.replace(' ', ',') or 'domain'}-{self.seed}"
-
-    def make_plan(self, change: str = "") -> Plan:
-        file, label, k, is_chinese = (SETS | MANY_CLASSES)[self.name]
-        settings = {
-            "data.path": str(next(self.options.data.rglob(f"{file}.jsonl"))),
-            "data.label": label,
-            "model.name": self.options.chinese_model if is_chinese else self.options.english_model,
-            "cluster.k": str(k),
-            "seed": str(self.seed),
-            "run.dir": str(self.folder),
-            "wandb.mode": "disabled",
-        }
-        changes = parse_arguments([*self.options.settings, *self.change.split(), *change.split()])
-        return make_plan(load_recipe("domain", settings | changes))
-
-
-def measure(job: Job) -> Figures:
-    saved = job.folder.with_name(f"{job.folder.name}.json")
-    if not saved.is_file():
-        with saved.with_suffix(".log").open("w", encoding="utf-8") as log, redirect_stdout(log):
-            plan = job.make_plan()
-            result = run_recipe(plan.recipe)
-            with threadpool_limits(plan.recipe.hardware.count_threads()):
-                saved.write_text(json.dumps(score_run(job, plan, result)))
-    return json.loads(saved.read_text())
-
-
-def score_run(job: Job, plan: Plan, result: Result) -> Figures:
-    store = Store(plan.folder)
-    vectors = normalize(store.read_vectors(store.read_records()))
-    labels, threads = plan.corpus.label_texts(np.arange(len(vectors))), plan.recipe.hardware.count_threads()
-    assert labels is not None
-    partitions = {"KMeans": fit_kmeans(vectors, result.k, job.seed).labels_}
-    figures = {f"clusters.csv, {name}": 100 * result.agreement[name] for name in ("nmi", "accuracy")}
+def score(job: Job) -> Figures:
+    """Runs `job` with no k, cuts its tree again at the true k, and scores both. The peers get the untuned vectors."""
+    plan = job.make_plan()
+    run_recipe(plan.recipe, plan)
+    run, threads = read_finished_run(plan.folder.root), plan.recipe.hardware.count_threads()
+    vectors, source = normalize(run.store.read_vectors(run.records)), run.records.source
+    labellings = {
+        name: np.array(source[name].take(run.records.first_rows).to_pylist(), dtype=str)
+        for name in ("label", "parent")
+        if name in source.column_names
+    }
+    labels = labellings["label"]
+    k = len(set(labels))
+    clusterer, peers = run.store.read_clusterer(vectors, threads)
+    recut = clusterer.cluster(k, job.seed, threads)
+    given_k = {"clusters": peers.vote(recut.labels, recut.main)[recut.main]}
+    given_k["clusters"][clusterer.rows] = recut.labels[recut.main]
+    given_k["KMeans"] = fit_kmeans(vectors, k, job.seed).labels_
+    trees = {"tree": list(run.tree.assignment.labels)}
     if job.change == UNTUNED:
-        partitions |= cluster_as_peers(vectors, result.k, job.seed)
-        for change in SPACE_ABLATIONS if job.options.ablation else []:
-            space = Analysis(job.make_plan(change)).build_topics(vectors)
-            partitions[change] = cluster_topics(space, result.k, job.seed, threads)
-    elif not job.change:
-        topics = Geometry.from_arrays(store.read_arrays("geometry")).topics
-        assert topics
-        figures["k=auto, k"] = result.curve.k
-        partitions["k=auto"] = cluster_topics(topics, result.curve.k, job.seed, threads)
-        figures |= measure_regret(result)
-    for method, clusters in partitions.items():
+        given_k["UMAP + KMeans"], peers_trees = cluster_as_peers(vectors, k, job.seed)
+        trees |= peers_trees
+    figures = {"no k: k": run.result.k, "no k: clusters, nmi": 100 * run.result.agreement["nmi"]}
+    for method, clusters in given_k.items():
         agreement = score_agreement(labels, clusters)
-        figures |= {f"{method}, {name}": 100 * agreement[name] for name in ("nmi", "accuracy")}
+        figures |= {f"true k: {method}, {name}": 100 * agreement[name] for name in ("nmi", "accuracy")}
+    for method, levels in trees.items():
+        for name, truth in labellings.items():
+            agreements = [score_agreement(truth, level) for level in levels]
+            for measure in ("ami", "nmi"):
+                figures[f"best level: {method}, {measure} with {name}"] = 100 * max(one[measure] for one in agreements)
     return figures
 
 
-def cluster_as_peers(vectors: np.ndarray, k: int, seed: int) -> dict[str, np.ndarray]:
-    """With BERTopic's default settings. HDBSCAN's outliers count as one cluster."""
+def cluster_as_peers(vectors: np.ndarray, k: int, seed: int) -> tuple[np.ndarray, dict[str, list[np.ndarray]]]:
+    """The `k` clusters of UMAP + KMeans for `vectors`, and the levels of the peers that take no k, by `seed`.
+
+    UMAP and HDBSCAN have BERTopic's defaults, and EVoC its own.
+    """
+    from evoc import EVoC
     from umap import UMAP
 
-    reduced = UMAP(
-        15, 5, metric="cosine", min_dist=0, random_state=seed, n_jobs=1, compatibility_layout=True
-    ).fit_transform(vectors)
-    by_density = HDBSCAN(min_cluster_size=10, copy=True).fit_predict(reduced)
-    return {"UMAP + KMeans": fit_kmeans(reduced, k, seed).labels_, "UMAP + HDBSCAN": by_density}
+    reducer = UMAP(15, 5, metric="cosine", min_dist=0, random_state=seed, n_jobs=1, compatibility_layout=True)
+    reduced = reducer.fit_transform(vectors)
+    trees = {
+        "UMAP + HDBSCAN": [HDBSCAN(min_cluster_size=10, copy=True).fit_predict(reduced)],
+        "EVoC": EVoC(random_state=seed).fit(vectors).cluster_layers_,
+    }
+    trees = {method: [_adopt_outliers(vectors, level) for level in levels] for method, levels in trees.items()}
+    return fit_kmeans(reduced, k, seed).labels_, trees
 
 
-def measure_regret(result: Result) -> Figures:
-    """The best checkpoint's NMI less the chosen one's, by KMeans on the scored sample's embeddings."""
-    scored = {one.step: one.scores for one in result.checkpoints if one.scores}
-    nmi = {step: 100 * scores.embeddings.agreement["nmi"].mean for step, scores in scored.items()}
-    by_the_paper = max(scored, key=lambda step: scored[step].map.silhouette.mean)
-    best = max(nmi.values())
-    return {"regret": best - nmi[result.selected_step], "regret by the map's silhouette": best - nmi[by_the_paper]}
-
-
-def print_table(jobs: list[Job], measured: list[Figures], names: list[str]) -> None:
-    rows: dict[tuple[str, str], dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for job, figures in zip(jobs, measured, strict=True):
-        for figure, value in figures.items():
-            rows["untuned" if job.change == UNTUNED else job.change or "domain", figure][job.name].append(value)
-    table = []
-    for (model, figure), values in rows.items():
-        means = {name: np.mean(values[name]) for name in names}
-        if set(SETS) <= set(names):
-            means["mean of the seven"] = np.mean([means[name] for name in SETS])
-        table.append({"model": model, "figure": figure} | {name: f"{mean:.1f}" for name, mean in means.items()})
-    print(format_markdown(table))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("settings", nargs="*")
-    parser.add_argument("--sets", nargs="+", choices=SETS | MANY_CLASSES, default=[*SETS, *MANY_CLASSES])
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--jobs", type=int, default=1, help="runs at a time; set hardware.threads to match")
-    parser.add_argument("--ablation", action="store_true", help="also change one part at a time, with one seed")
-    parser.add_argument("--english-model", default="auto-small")
-    parser.add_argument("--chinese-model", default="auto-small")
-    parser.add_argument("--out", type=Path, default=Path("checkpoints/domain"))
-    options = parser.parse_intermixed_args()
-
-    options.out.mkdir(parents=True, exist_ok=True)
-    runs = [(change, seed) for seed in range(options.seeds) for change in ("", UNTUNED)]
-    runs += [(change, 0) for change in TRAINING_ABLATIONS if options.ablation]
-    jobs = [Job(name, change, seed, options) for change, seed in runs for name in options.sets]
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["stk_train.pipeline.tuning"])
-    with ProcessPoolExecutor(options.jobs, context) as pool:
-        print_table(jobs, list(pool.map(measure, jobs)), options.sets)
+def _adopt_outliers(vectors: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+    """Gives each outlier the cluster with the nearest centre, so that no peer is punished for having them."""
+    if not (is_placed := clusters >= 0).any():
+        return clusters
+    centres = find_centres(vectors[is_placed], clusters[is_placed])
+    return np.where(is_placed, clusters, pairwise_distances_argmin(vectors, centres, metric="cosine"))
 
 
 if __name__ == "__main__":
-    main()
+    compare(score, ["", UNTUNED], make_parser(__doc__, LABELLED, "checkpoints/domain").parse_intermixed_args())

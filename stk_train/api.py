@@ -1,15 +1,12 @@
 """The commands as functions, for notebooks. A setting has the key that it has on the command line."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from matplotlib.figure import Figure
 
 from stk_train.commands.assign import assign
@@ -17,16 +14,15 @@ from stk_train.commands.recluster import recluster
 from stk_train.commands.train import run_recipe
 from stk_train.config.finished import load_request
 from stk_train.config.loader import load_recipe
-from stk_train.pipeline.in_memory import Data, naming_data
+from stk_train.pipeline.in_memory import Data, Settings, as_arguments, naming_input
 from stk_train.pipeline.plan import make_plan
 from stk_train.report.finished_run import FinishedRun, read_finished_run
 from stk_train.report.paper import plot_figures
+from stk_train.report.spreadsheet import as_frame, tabulate_topics
 from stk_train.results import Result
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
-
-Settings = Mapping[str, Any]
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,12 +46,17 @@ class Run:
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each input record, in order, as in clusters.csv."""
-        return _as_frame(self._finished.tabulate_records())
+        return as_frame(self._finished.tabulate_records())
 
     @cached_property
     def clusters(self) -> pd.DataFrame:
         """A row for each cluster, as on the workbook's summary sheet."""
-        return _as_frame(self._finished.tabulate_clusters())
+        return as_frame(self._finished.tabulate_clusters())
+
+    @cached_property
+    def topics(self) -> pd.DataFrame:
+        """A row for each topic at each level of the tree, with its parent, as on the workbook's Topics sheet."""
+        return as_frame(tabulate_topics(self._finished.tree))
 
     @cached_property
     def embeddings(self) -> np.ndarray:
@@ -71,63 +72,66 @@ class Run:
     @cached_property
     def model(self) -> "SentenceTransformer | None":
         """The chosen model, on the CPU. A run that was made from vectors has none."""
-        from stk_train.pipeline.saved_model import load_saved_model
+        from stk_train.encoder.saved import load_saved_model
 
-        return load_saved_model(self.folder) if self.result.model else None
+        return load_saved_model(self.folder / "best") if self.result.model else None
 
     def assign(self, data: Data, settings: Settings | None = None) -> pd.DataFrame:
-        """`stk assign`: a row for each new record, with its cluster and its place on the map."""
-        with _preparing(data, settings) as values:
-            return _as_frame(assign(load_request("assign", values | {"run.dir": str(self.folder)})))
+        """Puts new records in the run's topics, as `stk assign` does.
+
+        Args:
+            data: A path, a list of texts or of dicts, a DataFrame or a Dataset.
+            settings: Keys of `stk assign`, such as {"data.text": ["name", "claims"]}.
+
+        Returns:
+            A row for each record, with its topics, its place on the map, and whether it fits any cluster.
+        """
+        with naming_input(data, settings) as values:
+            return as_frame(assign(load_request("assign", values | {"run.dir": str(self.folder)})))
 
     def recluster(self, k: int, out: str | Path | None = None) -> "Run":
-        """`stk recluster`: the same map with k clusters, in a new folder."""
-        values = _as_arguments({"run.dir": self.folder, "cluster.k": k, "out": out or ""})
+        """Cuts the tree again, with no training or embedding, as `stk recluster` does.
+
+        Args:
+            k: The number of clusters.
+            out: The new run folder. By default it lies beside this one.
+
+        Returns:
+            The new run. This one is left as it is.
+        """
+        values = as_arguments({"run.dir": self.folder, "cluster.k": k, "out": out or ""})
         return open_run(recluster(load_request("recluster", values)))
 
 
 def open_run(folder: str | Path) -> Run:
+    """The finished run in `folder`, which any release may have written."""
     return Run(read_finished_run(Path(folder).expanduser().absolute()))
 
 
 def train(data: Data, settings: Settings | None = None, recipe: str | Path = "domain") -> Run:
-    """`stk train`. `data` is a path, a list of texts or of dicts, a DataFrame or a Dataset."""
+    """Tunes an encoder, finds the topics and writes a run folder, as `stk train` does.
+
+    Args:
+        data: A path, a list of texts or of dicts, a DataFrame or a Dataset.
+        settings: Keys of `stk --help` with their values, such as {"cluster.k": 5, "run.dir": "runs/tuned"}.
+        recipe: The name of a shipped recipe, or the path of a YAML file.
+
+    Returns:
+        The finished run. The same call resumes an interrupted run, and does not repeat a finished one.
+
+    Raises:
+        UserError: For a mistake that you can fix.
+    """
     return _run(data, settings, recipe)
 
 
 def evaluate(data: Data, settings: Settings | None = None, recipe: str | Path | None = "domain") -> Run:
-    """`stk evaluate`: the same with no training."""
+    """As `train`, with no training. In `settings`, "data.embeddings" may be an array with a row for each record."""
     return _run(data, {**(settings or {}), "train.max_steps": 0}, recipe)
 
 
 def _run(data: Data, settings: Settings | None, recipe: str | Path | None) -> Run:
-    with _preparing(data, settings) as values:
+    with naming_input(data, settings) as values:
         plan = make_plan(load_recipe(str(recipe) if recipe else None, values))
         run_recipe(plan.recipe, plan)
     return open_run(plan.folder.root)
-
-
-@contextmanager
-def _preparing(data: Data, settings: Settings | None) -> Iterator[dict[str, str]]:
-    from accelerate.state import AcceleratorState, is_initialized
-
-    is_borrowed = is_initialized()
-    try:
-        with naming_data(data) as named:
-            yield named | _as_arguments(settings or {})
-    finally:
-        # accelerate keeps one state for the process, and refuses a second run with another precision.
-        if not is_borrowed:
-            AcceleratorState._reset_state(reset_partial_state=True)
-
-
-def _as_arguments(settings: Settings) -> dict[str, str]:
-    return {
-        key: "null" if value is None else ",".join(value) if isinstance(value, list | tuple) else str(value)
-        for key, value in settings.items()
-    }
-
-
-def _as_frame(table: pa.Table) -> pd.DataFrame:
-    """Clusters stay whole numbers where some records have none."""
-    return table.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get, ignore_metadata=True)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+import numpy as np
 from sklearn import config_context
 from threadpoolctl import ThreadpoolController
 
@@ -18,6 +19,7 @@ _DISTANCE_CHUNK_MB = 32
 
 
 def run_all(description: str, work: Callable[[Job], Outcome], jobs: Sequence[Job], threads: int) -> list[Outcome]:
+    """What `work` gives for each of `jobs`, in order, on up to so many `threads`. `description` names the bar."""
     libraries = ThreadpoolController()
 
     def run(job: Job) -> Outcome:
@@ -35,3 +37,8 @@ def run_all(description: str, work: Callable[[Job], Outcome], jobs: Sequence[Job
             outcomes.append(outcome)
             bar.update()
     return outcomes
+
+
+def list_seeds(seed: int, count: int) -> list[int]:
+    """So many independent seeds, which follow from `seed`. A longer list begins with a shorter one."""
+    return np.random.SeedSequence(seed).generate_state(count).tolist()

@@ -5,11 +5,13 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-FORMAT = 1
+FORMAT = 2
 NONE = -1
 """In an array of distinct texts, clusters or classes, the entry of whatever has none."""
 
-Tuning = Literal["helped", "within_spread", "map_only", "did_not_help", "not_trained"]
+Tuning = Literal["helped", "within_spread", "did_not_help", "not_trained"]
+Criterion = Literal["word_silhouette", "topic_silhouette", "map_silhouette"]
+Task = Literal["grouping", "search"]
 
 
 class Value(BaseModel):
@@ -99,17 +101,48 @@ class Scores(Value):
     map: SpaceScores
     embeddings: SpaceScores
     topic_silhouette: Spread | None = None
-    """Of the embeddings' clusters, measured in the untuned topic space on held-back texts; only where it selects."""
+    """Of the embeddings' clusters, measured on the held-back texts in the untuned model's topic space."""
+    word_silhouette: Spread | None = None
+    """Of the map's and the embeddings' clusters, measured on the held-back texts by the words that they share."""
+    search: float | None = None
+    """The share of the held-back texts whose title, or first part, finds their own rest first."""
 
-    @property
-    def criterion(self) -> Spread:
-        return self.topic_silhouette or self.map.silhouette
+    def get_criterion(self, name: Criterion) -> Spread:
+        """The score that `select.by=name` picks a checkpoint by. The run must have measured it."""
+        return self.map.silhouette if name == "map_silhouette" else getattr(self, name)
+
+
+class Change(Value):
+    """One score of the base model and of a tuned one, on the same held-back texts."""
+
+    base: float
+    tuned: float
+    low: float
+    high: float
+    """The ends of the 95% interval for the tuned score less the base's."""
+    verdict: Literal["better", "no clear difference", "worse"]
+
+
+class Comparison(Value):
+    """The best trained checkpoint against the base model."""
+
+    step: int
+    texts: int
+    grouping: Change
+    search: Change
+
+    def list_tasks(self, verdict: str) -> tuple[Task, ...]:
+        """The tasks at which the checkpoint has this verdict, such as "better"."""
+        changes: dict[Task, Change] = {"grouping": self.grouping, "search": self.search}
+        return tuple(task for task, change in changes.items() if change.verdict == verdict)
 
 
 class Checkpoint(Value):
     step: int
     scores: Scores | None = None
     failure: str | None = None
+    topic_share: float | None = None
+    """The share of a vector's squared length that the topic layer takes, where there is one."""
 
 
 class Elbow(Value):
@@ -145,6 +178,9 @@ class Result(Value):
     noise_silhouette: float
     structure_found: bool
     tuning: Tuning
+    helped_at: tuple[Task, ...] = ()
+    comparison: Comparison | None = None
+    selected_by: Criterion
     final: Scores
     checkpoints: tuple[Checkpoint, ...]
     cluster_sizes: tuple[int, ...]
@@ -157,5 +193,9 @@ class Result(Value):
     coverage: Coverage | None
     cluster_stability: tuple[float, ...] = ()
     """For each cluster, its mean Jaccard overlap with its best match under other seeds."""
+    cluster_silhouette: float | None = None
+    """Of the clusters in clusters.csv, on the embeddings."""
+    levels: tuple[int, ...]
+    """The number of topics at each level of the tree, broad to fine. One of them is k."""
     reclustered: bool = False
     """The clusters were made again from a finished run, whose checkpoints and verdicts stand."""

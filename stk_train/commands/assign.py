@@ -4,7 +4,6 @@ import numpy as np
 import pyarrow as pa
 
 from stk_train.config.finished import Request
-from stk_train.config.loader import load_recipe
 from stk_train.console import say
 from stk_train.corpus.cleaning import join_text
 from stk_train.corpus.language import classify, find_main_language
@@ -13,24 +12,24 @@ from stk_train.corpus.prepare import Corpus, load_corpus
 from stk_train.corpus.vectors import load_embedded_corpus
 from stk_train.errors import UserError
 from stk_train.maps.placing import place_all
-from stk_train.pipeline.finish import gather_records
+from stk_train.pipeline.analysis import gather_records
+from stk_train.records import Records
 from stk_train.report.accounting import account_for
 from stk_train.report.finished_run import read_finished_run
 from stk_train.report.spreadsheet import tabulate_records, write_csv
 from stk_train.report.workbook import write_workbook
-from stk_train.results import NONE
-from stk_train.run.store import Places, Records
+from stk_train.run.folder import RunFolder
 from stk_train.topics.lexical import find_strangers
-from stk_train.topics.membership import find_distance_limit, find_peers, measure_firmness
+from stk_train.topics.membership import find_isolation_limit, find_peers
 
 _MAX_KNOWN_TEXTS = 20_000
 
 
 def assign(request: Request) -> pa.Table:
-    """A row for each new record, in order."""
+    """A row for each record of the data that `request` names, in order, with its topics in the request's run."""
     run, threads = read_finished_run(request.run), request.settings.hardware.count_threads()
     known = run.store.read_vectors(run.records)
-    corpus, vectors = _read_and_embed(request, has_model=bool(run.result.model))
+    corpus, vectors, is_readable = _read_and_embed(request, has_model=bool(run.result.model))
     if not len(vectors):
         raise UserError("Every row of data.embeddings is zero, which marks an empty record. Check the file.")
     if vectors.shape[1] != known.shape[1]:
@@ -39,22 +38,16 @@ def assign(request: Request) -> pa.Table:
             "Embed the new documents with the model that made the run's vectors."
         )
     records = gather_records(corpus)
-    places, fits = _place(vectors, known, run.places, _find_strange_wording(run.records, records), threads)
+    peers = find_peers(known, vectors, threads)
+    assignment, is_near = run.tree.assign(peers), peers.isolation <= find_isolation_limit(known, threads)
+    fits = peers.is_known | (is_near & is_readable & ~_find_strange_wording(run.records, records))
+    clusters = np.concatenate([run.tree.cluster_labels, assignment.labels[run.tree.main]])
+    points = place_all(np.concatenate([known, vectors]), clusters, np.arange(len(known)), run.points, threads)
     fitting, unfit = int(records.weights[fits].sum()), int(records.weights[~fits].sum())
     say(f"Assigned: {fitting:,}. Fitting no cluster: {unfit:,}. With no text: {corpus.counts.empty:,}.")
-    return tabulate_records(records, places, run.summaries, fits)
-
-
-def _place(
-    vectors: np.ndarray, known: np.ndarray, own: Places, strange: np.ndarray, threads: int
-) -> tuple[Places, np.ndarray]:
-    """By the rule that places the run's own texts where the map has no room for them."""
-    clusters, size = np.concatenate([own.clusters, np.full(len(vectors), NONE)]), len(known)
-    points, clusters = place_all(np.concatenate([known, vectors]), clusters, np.arange(size), own.points, threads)
-    distances, peers, is_known = find_peers(known, vectors, threads)
-    firmness = measure_firmness(clusters[size:], own.clusters[peers], np.bincount(own.clusters))
-    fits = is_known | ((distances.mean(axis=1) <= find_distance_limit(known, threads)) & ~strange)
-    return Places(points[size:], clusters[size:], firmness), fits
+    if unread := int(records.weights[~is_readable & ~fits].sum()):
+        say(f"Of those that fit none, the run's model cannot read {unread:,}. Check their language and data.encoding.")
+    return tabulate_records(records, run.tree, assignment, points[len(known) :], fits)
 
 
 def _find_strange_wording(own: Records, new: Records) -> np.ndarray:
@@ -68,12 +61,13 @@ def _join_fields(records: Records, rows: np.ndarray) -> list[str]:
     return join_text({name: records.list_field(name, rows) for name in TEXT_FIELDS})
 
 
-def _read_and_embed(request: Request, has_model: bool) -> tuple[Corpus, np.ndarray]:
-    recipe, data = load_recipe(str(request.run / "recipe.yaml"), {}), request.settings.data
+def _read_and_embed(request: Request, has_model: bool) -> tuple[Corpus, np.ndarray, np.ndarray]:
+    """The third result tells whether the model can read each distinct text."""
+    recipe, data = RunFolder(request.run).read_recipe(), request.settings.data
     if data.embeddings:
         corpus, vectors = load_embedded_corpus(data.embeddings, data)
         say(account_for(corpus.counts))
-        return corpus, vectors
+        return corpus, vectors, np.ones(len(vectors), dtype=bool)
     if not has_model:
         raise UserError(
             "This run was made from vectors, so it has no model. Add the new ones as data.embeddings=F.npy."
@@ -85,9 +79,26 @@ def _read_and_embed(request: Request, has_model: bool) -> tuple[Corpus, np.ndarr
             f"No record in {corpus.counts.file} has any text. Check that data.text names the right columns."
         )
 
-    from stk_train.pipeline.saved_model import embed_texts
+    return corpus, *_embed(request, corpus.texts, recipe.model.max_unknown_share)
 
-    return corpus, embed_texts(request.run, corpus.texts, request.settings.hardware, recipe.model.max_unknown_share)
+
+def _embed(request: Request, texts: list[str], max_unknown_share: float) -> tuple[np.ndarray, np.ndarray]:
+    from stk_train.encoder.coverage import count_unknown
+    from stk_train.encoder.embed import embed
+    from stk_train.encoder.forward import Encoder
+    from stk_train.encoder.saved import load_saved_model
+    from stk_train.hardware import start_hardware
+
+    model, hardware = load_saved_model(request.run / "best"), start_hardware(request.settings.hardware)
+    encoder = Encoder(model, hardware)
+    rows = encoder.tokenize(texts)
+    unknown, lengths = count_unknown(encoder.tokenize, rows), np.array([len(row) for row in rows])
+    if not (is_readable := unknown <= max_unknown_share * lengths).any():
+        raise UserError(
+            f"The run's model cannot read these documents: {unknown.sum() / lengths.sum():.0%} of their tokens are "
+            "unknown. Give documents in the run's language, or check data.encoding."
+        )
+    return embed(encoder, rows, hardware), is_readable
 
 
 def write_assignments(request: Request) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from stk_train.commands.train import run_recipe
-from stk_train.config.experiments import CompareConfig, Comparison
+from stk_train.config.experiments import CompareConfig, CompareRequest
 from stk_train.console import say
 from stk_train.encoder.names import digest_model, resolve_name
 from stk_train.errors import UserError
@@ -24,8 +24,10 @@ from stk_train.scoring.reductions import Reductions, ReductionScores
 _REDUCTIONS = {"tsne": "t-SNE", "umap": "UMAP", "none": "none"}
 
 
-def compare(comparison: Comparison) -> None:
+def compare(comparison: CompareRequest) -> None:
     recipe, config, run = comparison.recipe, comparison.config, comparison.run
+    if run:
+        recipe = RunFolder(run).read_recipe(comparison.overrides)
     # A mistyped folder is refused before any training. The language only matters to auto.
     for name in config.models:
         resolve_name(name, "english")

@@ -4,7 +4,6 @@ import shlex
 from pathlib import Path
 
 from stk_train.config.hub import HubConfig
-from stk_train.config.loader import load_recipe
 from stk_train.config.schema import Recipe
 from stk_train.console import say
 from stk_train.errors import UserError
@@ -12,7 +11,7 @@ from stk_train.hub.base_model import describe_base
 from stk_train.hub.card import RunFacts, write_card
 from stk_train.hub.files import Files, collect_files
 from stk_train.hub.repository import Repository
-from stk_train.report.summary import tabulate_scores
+from stk_train.report.summary import tabulate_comparison, tabulate_scores
 from stk_train.results import Result
 from stk_train.run.folder import RunFolder
 
@@ -47,11 +46,13 @@ def publish(folder: RunFolder, config: HubConfig) -> None:
     lost = config.checkpoint == "best_trained" and result.selected_step == 0
     step = (result.best_trained_step or 0) if lost else result.selected_step
     model = collect_files(folder / ("best_trained" if lost else "best"))
-    recipe = load_recipe(str(folder / "recipe.yaml"), {})
     base = describe_base(result.model, config.license)
     if not base.inherited and not config.license:
         say("The base model's licence was not found, so the card says unknown. hub.license sets it.")
-    facts = RunFacts(recipe, result, folder.read_language(), step, tabulate_scores(result))
+    tables = tabulate_comparison(result), tabulate_scores(result)
+    facts = RunFacts(
+        folder.read_recipe(), folder.read_retired_settings(), result, folder.read_language(), step, *tables
+    )
     card = write_card(repository.name, facts, base, model)
     files = model.files | {"README.md": card.encode()}
     if config.dry_run:

@@ -11,7 +11,7 @@ from stk_train.console import say
 from stk_train.errors import UserError
 from stk_train.pipeline.plan import change, locate_run
 from stk_train.report.tables import Row, format_markdown, write_rows
-from stk_train.results import Result, Scores
+from stk_train.results import Criterion, Result, Scores
 from stk_train.run.folder import default_folder
 from stk_train.run.outputs import claim_output
 from stk_train.run.tracking import check_wandb
@@ -39,9 +39,11 @@ def sweep(settings: Sweep) -> None:
                 finished.append((chosen, outcome, name))
             else:
                 failed.append({**chosen, "folder": name, "failure": outcome})
-        finished.sort(key=lambda trial: -_find_winner(trial[1]).criterion.mean)
+        # A run that does not train holds nothing back, so it has only the paper's score.
+        by = first.select.by if all(recipe.train.max_steps != 0 for _, recipe in trials) else "map_silhouette"
+        finished.sort(key=lambda trial: -_find_winner(trial[1]).get_criterion(by).mean)
         table: list[Row] = [
-            {"rank": rank, **chosen, **_tabulate(result, first.select.by), "folder": name}
+            {"rank": rank, **chosen, **_tabulate(result, by), "folder": name}
             for rank, (chosen, result, name) in enumerate(finished, 1)
         ]
         write_rows(out / "sweep.csv", [*table, *failed])
@@ -69,9 +71,10 @@ def _find_winner(result: Result) -> Scores:
     return next(one.scores for one in result.checkpoints if one.scores and one.step == result.selected_step)
 
 
-def _tabulate(result: Result, criterion: str) -> Row:
+def _tabulate(result: Result, criterion: Criterion) -> Row:
     scores = _find_winner(result)
-    floor = {} if scores.topic_silhouette else {"floor": scores.map.floor}
+    floor = {"floor": scores.map.floor} if criterion == "map_silhouette" else {}
+    search = {} if scores.search is None else {"search": f"{scores.search:.3f}"}
     agreement = {name: f"{result.agreement[name]:.3f}" for name in ("accuracy", "nmi") if result.agreement}
     verdict: Row = {"step": result.selected_step, "k": scores.k, "tuning": result.tuning}
-    return {criterion: scores.criterion, **floor, **verdict, **agreement}
+    return {criterion: scores.get_criterion(criterion), **floor, **search, **verdict, **agreement}

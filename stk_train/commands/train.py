@@ -10,7 +10,10 @@ from stk_train.run.tracking import check_wandb
 
 
 def run_recipe(recipe: Recipe, plan: Plan | None = None) -> Result:
-    """Trains, selects, clusters, reports and publishes. With train.max_steps=0 this is `stk evaluate`."""
+    """Trains, selects, clusters, reports and publishes as `recipe` says, and gives the result.
+
+    With train.max_steps=0 this is `stk evaluate`. `plan` spares reading the corpus again, if it has been made.
+    """
     if recipe.hub.repo:
         check_before_run(recipe)
     plan = plan or make_plan(recipe)
@@ -20,14 +23,14 @@ def run_recipe(recipe: Recipe, plan: Plan | None = None) -> Result:
         plan.folder.discard_progress()
     else:
         check_wandb(recipe.wandb)
+        from stk_train.pipeline.finish import finish_run, finish_with_vectors
+
         if plan.vectors is None:
             from stk_train.pipeline.tuning import run_model
 
-            result = run_model(plan)
+            result = run_model(plan, finish_run)
         else:
-            from stk_train.pipeline.recorder import run_vectors
-
-            result = run_vectors(plan, plan.vectors)
+            result = finish_with_vectors(plan, plan.vectors)
     say(summarise(result, str(plan.folder.root)))
     if recipe.hub.repo and is_main_process():
         publish_after_run(plan.folder, result, recipe.hub)

@@ -2,7 +2,7 @@
 
 import math
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Literal
@@ -33,13 +33,15 @@ class CompareConfig(Section):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class CompareRequest:
     recipe: Recipe
     config: CompareConfig
     trains: bool
     """The recipe is first run, or resumed."""
     run: Path | None
-    """A finished run whose models are compared."""
+    """A finished run whose models are compared. Its own recipe then takes the place of `recipe`."""
+    overrides: dict[str, str] = field(default_factory=dict)
+    """What the command line changes in that run's recipe."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Sweep:
     out: Path | None
 
 
-def load_comparison(values: dict[str, str]) -> Comparison:
+def load_comparison(values: dict[str, str]) -> CompareRequest:
     own = {key: value for key, value in values.items() if key in CompareConfig.model_fields}
     overrides = {key: value for key, value in values.items() if key not in own and key != "recipe"}
     config, name = check_settings(CompareConfig, own), values.get("recipe")
@@ -58,12 +60,12 @@ def load_comparison(values: dict[str, str]) -> Comparison:
     if recipe.data.embeddings:
         raise UserError("stk compare embeds the texts itself. Give data.path and models; `stk evaluate` takes vectors.")
     if name or not (run := recipe.run.dir):
-        return Comparison(recipe, config, trains=bool(name), run=None)
+        return CompareRequest(recipe, config, trains=bool(name), run=None)
     if not (run / "result.json").is_file():
         raise UserError(f"{run} holds no finished run. Finish it first, or add recipe=NAME to train there.")
     if "model.name" in overrides:
         raise UserError("A run brings its own model. Add others with models=A,B.")
-    return Comparison(load_recipe(str(run / "recipe.yaml"), overrides), config, trains=False, run=run)
+    return CompareRequest(recipe, config, trains=False, run=run, overrides=overrides)
 
 
 def load_sweep(values: dict[str, str]) -> Sweep:
@@ -82,8 +84,6 @@ def load_sweep(values: dict[str, str]) -> Sweep:
         trials.append((chosen, _check_local(load_recipe(overrides.pop("recipe"), overrides), "sweep")))
     if len({recipe.select.by for _, recipe in trials}) > 1:
         raise UserError("Runs with different criteria cannot be ranked together. Give select.by one value.")
-    if any(recipe.train.max_steps == 0 and recipe.select.by != "map_silhouette" for _, recipe in trials):
-        raise UserError("A run with train.max_steps=0 is scored on its map only. Add select.by=map_silhouette.")
     return Sweep(fixed, trials, Path(folders[0]).expanduser().absolute() if folders else None)
 
 

@@ -8,7 +8,16 @@ from stk_train.config.loader import load_recipe
 from stk_train.config.schema import Recipe
 from stk_train.errors import UserError
 
-_DATA = ("data.path", "data.dataset", "data.subset", "data.split", "data.text", "data.encoding", "data.embeddings")
+_DATA: tuple[str, ...] = (
+    "data.path",
+    "data.dataset",
+    "data.subset",
+    "data.split",
+    "data.text",
+    "data.encoding",
+    "data.embeddings",
+)
+_DATA += ("data.year", "data.id", "data.record")
 FINISHED_COMMANDS = {
     "recluster": ("run.dir", "cluster.k", "out", "hardware.threads"),
     "assign": ("run.dir", *_DATA, "out", "hardware.threads", "hardware.precision"),

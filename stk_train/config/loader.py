@@ -36,7 +36,7 @@ def parse_arguments(arguments: list[str]) -> dict[str, str]:
 
 
 def load_recipe(name: str | None, overrides: dict[str, str]) -> Recipe:
-    return check_settings(Recipe, (_read_recipe_file(name) if name else {}) | _read_nulls(overrides), "recipe")
+    return check_settings(Recipe, (read_recipe_file(name) if name else {}) | _read_nulls(overrides), "recipe")
 
 
 def load_fetch(arguments: dict[str, str]) -> FetchConfig:
@@ -83,7 +83,8 @@ def check_settings(schema: type[_Settings], values: dict[str, Any], *other_keys:
         ) from None
 
 
-def _read_recipe_file(name: str) -> dict[str, Any]:
+def read_recipe_file(name: str) -> dict[str, Any]:
+    """The unchecked settings of the shipped recipe `name`, or of the YAML file at that path."""
     path = RECIPES / f"{name}.yaml" if name in list_recipes() else Path(name).expanduser()
     if not path.is_file():
         raise UserError(f"No recipe {name!r}. Use one of: {', '.join(list_recipes())}; or the path of a YAML file.")

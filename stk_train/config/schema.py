@@ -8,8 +8,7 @@ from pydantic import Field
 from stk_train.config.hub import HubConfig
 from stk_train.config.section import AbsolutePath, Auto, Section
 from stk_train.config.training import Names, TrainConfig, TranslateConfig
-
-Criterion = Literal["map_silhouette", "topic_silhouette"]
+from stk_train.results import Criterion
 
 
 class DataConfig(Section):
@@ -45,9 +44,9 @@ class ModelConfig(Section):
 
 
 class TopicsConfig(Section):
-    neighbours: int = Field(15, ge=2, le=1000, description="links from each text in the topic space's graph")
-    word_weight: float = Field(0.3, ge=0, lt=1, description="TF-IDF's share in the first graph, beside the embeddings")
-    smoothing: float = Field(0.8, ge=0, lt=1, description="how much of a text's place comes from its neighbours")
+    neighbours: int = Field(30, ge=2, le=1000, description="links from each text in the topic space's graph")
+    word_weight: float = Field(0.4, ge=0, lt=1, description="TF-IDF's share in the first graph, beside the embeddings")
+    smoothing: float = Field(0.93, ge=0, lt=1, description="how much of a text's place comes from its neighbours")
     size: int = Field(20_000, ge=10, description="texts in the topic space; the rest join their neighbours' clusters")
 
 
@@ -62,7 +61,10 @@ class ClusterConfig(Section):
 
 
 class SelectConfig(Section):
-    by: Criterion = Field("map_silhouette", description="picks the checkpoint: map_silhouette or topic_silhouette")
+    by: Criterion = Field(
+        "word_silhouette",
+        description="picks the checkpoint: word_silhouette, topic_silhouette, or the paper's map_silhouette",
+    )
     sample_size: int = Field(1000, ge=10, description="texts in the fixed sample that checkpoints are scored on")
 
 
@@ -113,6 +115,11 @@ class Recipe(Section):
     @property
     def needs_topics(self) -> bool:
         return self.train.needs_topics or self.cluster.space == "topics" or self.select.by == "topic_silhouette"
+
+    @property
+    def groups_in_topic_space(self) -> bool:
+        """Whether the checkpoints' grouping is judged in the topic space, and not by the texts' words."""
+        return self.needs_topics and self.select.by != "word_silhouette"
 
     def defining_settings(self) -> dict[str, Any]:
         """What makes this run the same run wherever it is resumed. Files count by their content, not their path."""

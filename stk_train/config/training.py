@@ -18,12 +18,15 @@ Names = Annotated[tuple[str, ...], BeforeValidator(split_names)]
 
 
 class TrainConfig(Section):
-    pairs: Literal["same", "neighbours", "classmates", "given"] = Field(
-        "same", description="a text's partner: same, neighbours, classmates (by data.label) or given (in columns)"
+    pairs: Literal["same", "classmates", "given"] = Field(
+        "same", description="a text's partner: same, classmates (by data.label) or given (in columns)"
     )
-    view: Literal["start", "scattered"] = Field("start", description="which tokens are trained on: start or scattered")
-    loss: Literal["info_nce", "nt_xent", "soft_info_nce"] = Field(
-        "info_nce", description="info_nce; nt_xent, its symmetric form; soft_info_nce, with the topic space's targets"
+    view: Literal["start", "parts"] = Field(
+        "start", description="start: a text's first tokens; parts: its title or a span, against the rest"
+    )
+    loss: Literal["info_nce", "nt_xent"] = Field("info_nce", description="info_nce, or nt_xent, its symmetric form")
+    topic_share: float = Field(
+        0, ge=0, lt=1, description="most of a vector's squared length that the topic layer may take; 0: no such layer"
     )
     layers: Annotated[int, Field(ge=1)] | Literal["all"] = Field("all", description="how many top layers are trained")
     batch_size: int = Field(64, ge=2, description="pairs in a step, over all processes together")
@@ -62,17 +65,11 @@ class TrainConfig(Section):
 
     @property
     def needs_topics(self) -> bool:
-        return self.pairs == "neighbours" or self.loss == "soft_info_nce"
+        return self.topic_share > 0
 
     @property
     def needs_paraphrases(self) -> bool:
         return self.augment in ("paraphrase", "both")
-
-    @property
-    def alters_texts(self) -> bool:
-        """Whether the encoder is trained on anything but the corpus's own tokens, in their own order."""
-        rewrites = self.augment != "none" or self.stop_words == "remove" or self.pairs == "given"
-        return rewrites or self.repeat_rate > 0 or self.position_rate > 0
 
     @model_validator(mode="after")
     def check_combination(self) -> Self:
@@ -83,7 +80,12 @@ class TrainConfig(Section):
             "train.pairs=given needs train.loss=info_nce, train.queue_size=0, and train.augment=none or mask": (
                 given and (not plain_loss or self.queue_size or self.needs_paraphrases)
             ),
-            "train.pairs=classmates needs train.loss=nt_xent or info_nce": classmates and self.needs_topics,
+            "train.view=parts needs train.pairs=same, train.stop_words=keep, and train.augment=none or mask": (
+                self.view == "parts" and (self.pairs != "same" or self.stop_words != "keep" or self.needs_paraphrases)
+            ),
+            "train.topic_share needs train.pairs=same or given, and train.queue_size=0": (
+                self.needs_topics and (classmates or self.queue_size)
+            ),
             "train.label_share needs train.pairs=classmates": self.label_share != "auto" and not classmates,
             "train.uda_weight needs train.pairs=classmates, and train.augment=mask, paraphrase or both": (
                 self.uda_weight and (not classmates or self.augment == "none")

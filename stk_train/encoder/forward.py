@@ -1,6 +1,5 @@
 """The forward pass: texts of similar length run together, in bounded memory."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +15,7 @@ from stk_train.encoder.fast.linear import use_prepared_weights, weights_unchange
 from stk_train.encoder.fast.precision import keep_activations_in_half
 from stk_train.encoder.fast.replay import Replayer
 from stk_train.encoder.frozen import StateTable, find_stack, freeze_below, using_stack
+from stk_train.encoder.saved import save_model
 from stk_train.encoder.tokens import Tokenizer
 from stk_train.encoder.vocabulary import UsedRows
 from stk_train.errors import UserError
@@ -118,14 +118,9 @@ class Encoder(torch.nn.Module):
         transformer.set_input_embeddings(table.merge() if isinstance(table, UsedRows) else table)
         for number, module in enumerate(appended, own_modules):
             self.model.add_module(str(number), module)
-        # sentence-transformers would copy the base model's card, which describes another model.
-        self.model.save(str(folder), create_model_card=False)
+        save_model(self.model, folder)
         del self.model[own_modules:]
         transformer.set_input_embeddings(table)
-        # It also applies do_lower_case on loading, but does not save it.
-        if self.model[0].do_lower_case:
-            path = folder / self.model[0].config_file_name
-            path.write_text(json.dumps(json.loads(path.read_bytes()) | {"do_lower_case": True}, indent=4))
 
     @torch.no_grad()
     def _choose_layout(self, fast: type[Padded]) -> Padded:

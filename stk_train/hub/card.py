@@ -23,12 +23,15 @@ _LANGUAGES = {"chinese": "zh", "english": "en", "multilingual": "multilingual"}
 @dataclass(frozen=True)
 class RunFacts:
     recipe: Recipe
+    retired: dict[str, Any]
+    """The settings of an older run that a recipe can no longer have."""
     result: Result
     language: str
     step: int
     """Of the model that is published."""
+    comparison: list[list[str]]
     scores: list[list[str]]
-    """A header row, then a row for each score."""
+    """Each of the two tables has a header row, then a row for each score."""
 
 
 def write_card(repo: str, facts: RunFacts, base: BaseModel, model: ModelFiles) -> str:
@@ -46,7 +49,7 @@ def write_card(repo: str, facts: RunFacts, base: BaseModel, model: ModelFiles) -
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    settings, defining = dict(_list_settings(facts.recipe)), facts.recipe.defining_settings()
+    settings, defining = dict(_list_settings(facts.recipe)) | facts.retired, facts.recipe.defining_settings()
     return templates.get_template("card.md").render(
         **vars(facts),
         metadata=metadata.to_yaml(),

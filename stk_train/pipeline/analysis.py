@@ -1,27 +1,25 @@
-"""Vectors become scores and clusters, as the recipe asks. This runs on the main process."""
+"""Vectors become spaces, scores and clusterers, as the recipe asks. This runs on the main process."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
+from stk_train.corpus.prepare import Corpus
 from stk_train.pipeline.plan import Plan
+from stk_train.records import Records
 from stk_train.results import Elbow, KCurve, Scores
-from stk_train.scoring.protocol import Partition, Protocol, Reference
-from stk_train.topics.clusterers import Geometry
+from stk_train.scoring.protocol import Partitions, Protocol, summarise_seeds
+from stk_train.scoring.search import measure_recall
+from stk_train.scoring.selection import HeldBackScores
+from stk_train.scoring.silhouette import Reference
+from stk_train.topics.clusterers import TreeClusterer
 from stk_train.topics.count import find_k
 from stk_train.topics.lexical import compute_lexical_vectors
-from stk_train.topics.membership import find_peers
-from stk_train.topics.space import TopicSpace, build_topic_space
+from stk_train.topics.space import TopicSpace, build_topic_space, build_word_space
 
-
-@dataclass(frozen=True)
-class Survey:
-    """Of the whole corpus."""
-
-    geometry: Geometry
-    scores: Scores
-    curve: Elbow | KCurve
+_CLEANED, _READABLE = ("title", "abstract", "keywords", "year", "id"), ("title", "abstract")
 
 
 @dataclass(frozen=True)
@@ -30,44 +28,67 @@ class Analysis:
 
     @cached_property
     def protocol(self) -> Protocol:
+        """The paper's protocol, with the recipe's settings."""
         recipe = self.plan.recipe
         return Protocol(recipe.cluster, recipe.seed, recipe.hardware.count_threads())
 
-    def build_topics(self, linked_vectors: np.ndarray, untuned: np.ndarray | None = None) -> TopicSpace:
-        return build_topic_space(linked_vectors, self._lexical, self.plan.recipe.topics, self.protocol.threads, untuned)
+    def build_space(self, vectors: np.ndarray, untuned: np.ndarray | None = None) -> TopicSpace:
+        """The topic space, from the `vectors` of the texts in it, and the `untuned` model's if those are tuned."""
+        return build_topic_space(vectors, self._lexical, self.plan.recipe.topics, self.protocol.threads, untuned)
 
-    def find_curve(self, scored_vectors: np.ndarray, topics: TopicSpace | None) -> Elbow | KCurve:
-        recipe = self.plan.recipe
-        if topics and recipe.cluster.space == "topics":
-            return find_k(topics.points, recipe.cluster.max_k, recipe.seed, self.protocol.threads)
-        return self.protocol.find_elbow(scored_vectors)
+    def make_tree_clusterer(self, vectors: np.ndarray, untuned: np.ndarray | None) -> tuple[TreeClusterer, KCurve]:
+        """The clusterer for the `vectors` of all distinct texts, and the curve that suggests its k.
+
+        `untuned` has the base model's vectors of the texts in the topic space, if the others are a tuned model's.
+        """
+        rows = self.plan.samples.in_space
+        space = self.build_space(vectors[rows], untuned)
+        return TreeClusterer(rows, space, self.plan.number_classes(rows)), self.find_k(space)
+
+    def find_k(self, space: TopicSpace) -> KCurve:
+        """How well each number of clusters fits the topic `space`."""
+        return find_k(space.points, self.plan.recipe.cluster.max_k, self.plan.recipe.seed, self.protocol.threads)
 
     def choose_k(self, curve: Elbow | KCurve | None) -> int:
+        """The recipe's k, or else the one that `curve` suggests."""
         if (k := self.plan.recipe.cluster.k) != "auto":
             return k
         assert curve
         return curve.k
 
-    def score_sample(self, vectors: np.ndarray, k: int, topics: TopicSpace | None) -> tuple[Scores, Partition]:
-        samples, reference = self.plan.samples, None
-        if topics and len(samples.held_back):
-            places = topics.points[samples.in_space.searchsorted(samples.scored)]
-            reference = Reference(places, samples.scored.searchsorted(samples.held_back))
-        return self.protocol.score(vectors, k, self.plan.find_scoring_labels(samples.scored), reference)
+    def measure_shuffled_margin(self, shuffled: np.ndarray | None, k: int) -> float | None:
+        """How far the vectors of `shuffled` words, if there are any, clear their noise floor in `k` clusters."""
+        return None if shuffled is None else self.protocol.score_embeddings(shuffled, k).margin.mean
 
-    def survey_corpus(self, vectors: np.ndarray, curve: Elbow | KCurve | None, untuned: np.ndarray | None) -> Survey:
-        """`curve` is the untuned model's. The topic space gets a new one, since training changes it."""
-        samples, recipe, threads = self.plan.samples, self.plan.recipe, self.protocol.threads
-        topics = self.build_topics(vectors[samples.in_space], untuned) if recipe.cluster.space == "topics" else None
-        if topics or curve is None:
-            curve = self.find_curve(vectors[samples.scored], topics)
-        k = self.choose_k(curve)
-        scores, mapped = self.protocol.score(vectors[samples.mapped], k, self.plan.find_scoring_labels(samples.mapped))
-        shown = next(run for run, layout in enumerate(mapped.layouts[::2]) if layout is mapped.points)
-        peers = samples.in_space[find_peers(vectors[samples.in_space], vectors, threads)[1]]
-        classes = self.plan.number_classes(samples.in_space)
-        geometry = Geometry(samples.mapped, np.stack(mapped.layouts), shown, samples.in_space, topics, peers, classes)
-        return Survey(geometry, scores, curve)
+    def make_reference(self, scored: np.ndarray, space: TopicSpace | None) -> Reference:
+        """Where the checkpoints' clusters are judged: in the untuned topic `space`, or by the texts' words.
+
+        The untuned vectors of the `scored` sample stand in for texts that share no words.
+        """
+        samples = self.plan.samples
+        rows, judged = (
+            samples.in_space.searchsorted(samples.scored),
+            samples.scored.searchsorted(self.plan.held_back.rows),
+        )
+        if space and self.plan.recipe.groups_in_topic_space:
+            return Reference(space.points[rows], judged)
+        return Reference(scored if self._lexical is None else build_word_space(self._lexical)[rows], judged)
+
+    def score_sample(
+        self, vectors: np.ndarray, k: int, reference: Reference, hits: np.ndarray
+    ) -> tuple[Scores, HeldBackScores, Partitions]:
+        """A checkpoint's scores, from its `vectors` of the scored sample in `k` clusters and its search `hits`."""
+        scores, partitions = self.protocol.score(vectors, k, self.plan.find_scoring_labels(self.plan.samples.scored))
+        if self.plan.recipe.groups_in_topic_space:
+            name, grouping = "topic_silhouette", reference.score(partitions.on_embeddings)
+        else:
+            # The map's clusters alone vary too much from seed to seed to tell two checkpoints apart.
+            both = reference.score([*partitions.on_map, *partitions.on_embeddings])
+            name, grouping = "word_silhouette", np.mean(np.split(both, 2), axis=0)
+        scores = scores.model_copy(
+            update={name: summarise_seeds(grouping.mean(axis=1)), "search": measure_recall(hits)}
+        )
+        return scores, HeldBackScores(grouping=grouping.tolist(), search=hits.tolist()), partitions
 
     @cached_property
     def _lexical(self) -> np.ndarray | None:
@@ -75,3 +96,11 @@ class Analysis:
         if not texts:
             return None
         return compute_lexical_vectors([texts[row] for row in self.plan.samples.in_space], self.plan.recipe.seed)
+
+
+def gather_records(corpus: Corpus, labels: np.ndarray | None = None) -> Records:
+    """The records of `corpus`, with the `labels` that score its distinct texts. Vectors alone have blank fields."""
+    blank, prepared = pa.repeat("", len(corpus.distinct_of)), corpus.prepared.data.table
+    fields = {name: prepared[name] if corpus.readable else blank for name in _CLEANED}
+    fields |= {f"readable_{name}": corpus.readable[name] if corpus.readable else blank for name in _READABLE}
+    return Records(corpus.source.data.table, pa.table(fields), corpus.distinct_of, labels)

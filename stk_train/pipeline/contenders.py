@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from stk_train.atomic import replacing
-from stk_train.config.loader import load_recipe
 from stk_train.console import say
 from stk_train.encoder.coverage import measure_coverage
 from stk_train.encoder.embed import embed
@@ -19,7 +18,7 @@ from stk_train.pipeline.labels import choose_known
 from stk_train.pipeline.plan import Plan
 from stk_train.results import Result
 from stk_train.run.folder import RunFolder
-from stk_train.scoring.selection import find_failure
+from stk_train.scoring.collapse import find_failure
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ def find_known(plan: Plan, contenders: list[Contender]) -> np.ndarray:
     known = np.empty(0, dtype=np.intp)
     for run in {Path(one.name).parent for one in contenders if Path(one.name).is_absolute()}:
         if (run / "recipe.yaml").is_file() and _agrees(run, plan, "data.label"):
-            known = np.union1d(known, choose_known(load_recipe(str(run / "recipe.yaml"), {}), plan.corpus))
+            known = np.union1d(known, choose_known(RunFolder(run).read_recipe(), plan.corpus))
     return known
 
 

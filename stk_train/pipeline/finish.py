@@ -1,65 +1,157 @@
-"""Final clusters become the files that a user opens. A run and a reclustering both end here."""
+"""The winner's vectors become a topic model, a result, and the files that a user opens."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
+from sklearn.preprocessing import normalize
 
 from stk_train.console import say
-from stk_train.corpus.prepare import Corpus
+from stk_train.maps.placing import place_all
+from stk_train.maps.seeded import SeededMaps
+from stk_train.pipeline.analysis import gather_records
+from stk_train.pipeline.plan import Plan
+from stk_train.pipeline.recorder import Recorder, open_recorder
+from stk_train.records import Records
 from stk_train.report.figures import draw_curve, draw_map
 from stk_train.report.finished_run import FinishedRun
 from stk_train.report.page import write_page
 from stk_train.report.paper import write_figures
 from stk_train.report.spreadsheet import write_csv
+from stk_train.report.summary import list_largest
 from stk_train.report.workbook import write_workbook
-from stk_train.results import Result
+from stk_train.results import Checkpoint, Coverage, Elbow, KCurve, Result, Scores
 from stk_train.run.folder import RunFolder
-from stk_train.run.store import Places, Records, Store
-from stk_train.topics.clusterers import Division, Geometry
-from stk_train.topics.kmeans import score_agreement
-from stk_train.topics.membership import rank_typical
-from stk_train.topics.naming import list_largest, summarise_clusters
-
-_CLEANED, _READABLE = ("title", "abstract", "keywords", "year", "id"), ("title", "abstract")
-
-
-def gather_records(corpus: Corpus, labels: np.ndarray | None = None) -> Records:
-    """Vectors that came alone have blank fields."""
-    blank, prepared = pa.repeat("", len(corpus.distinct_of)), corpus.prepared.data.table
-    fields = {name: prepared[name] if corpus.readable else blank for name in _CLEANED}
-    fields |= {f"readable_{name}": corpus.readable[name] if corpus.readable else blank for name in _READABLE}
-    return Records(corpus.source.data.table, pa.table(fields), corpus.distinct_of, labels)
+from stk_train.run.history import History
+from stk_train.run.store import Store
+from stk_train.run.tracking import name_scores
+from stk_train.scoring.agreement import score_agreement
+from stk_train.scoring.silhouette import compute_silhouette
+from stk_train.topics.clusterers import Clusterer, MapClusterer
+from stk_train.topics.membership import Peers, find_peers
+from stk_train.topics.tree import TopicTree, fit_tree
 
 
-def summarise_division(division: Division, records: Records) -> dict[str, Any]:
-    """The fields of a Result that follow from its clusters."""
-    return {
-        "cluster_sizes": tuple(np.bincount(division.clusters, records.weights).astype(int).tolist()),
-        "cluster_stability": tuple(division.stability.tolist()),
-        "agreement": {} if records.labels is None else score_agreement(records.labels, division.clusters),
-    }
+@dataclass(frozen=True)
+class EmbeddedCorpus:
+    """What the encoder's part of a run leaves."""
+
+    vectors: np.ndarray
+    """The winner's, for every distinct text."""
+    history: History = field(default_factory=History)
+    coverage: Coverage | None = None
+    shuffled: np.ndarray | None = None
+    """Of texts with their words shuffled, if no checkpoint has been scored against them."""
+    untuned: np.ndarray | None = None
+    """The base model's, for the texts of the topic space, if a trained model won."""
 
 
-def deliver(
-    folder: RunFolder, result: Result, records: Records, vectors: np.ndarray, geometry: Geometry, division: Division
-) -> None:
-    store, places = Store(folder), Places(division.points, division.clusters, division.firmness)
-    summaries = summarise_clusters(result, records, rank_typical(vectors, division.clusters))
-    store.write_records(records, vectors)
-    store.write_arrays("geometry", geometry.to_arrays())
-    store.write_clusters(places, summaries)
-    # These two hold no names, since wandb gets them.
-    draw_map(folder / "map.png", places.points, places.clusters, result.final)
-    draw_curve(folder / "elbow.png", result.curve, result.k)
-    finished = FinishedRun(store, result, records, places, summaries)
-    table = finished.tabulate_records()
-    write_csv(folder / "clusters.csv", table)
-    write_workbook(folder / "clusters.xlsx", table, finished)
-    write_report(finished)
-    say(list_largest(summaries))
+@dataclass(frozen=True)
+class MappedCorpus:
+    """All that the clusters are made from and that does not depend on their number."""
+
+    records: Records
+    vectors: np.ndarray
+    mapped_rows: np.ndarray
+    maps: SeededMaps
+    clusterer: Clusterer
+    peers: Peers
+
+    def describe_clusters(self, tree: TopicTree, scores: Scores) -> dict[str, Any]:
+        """The fields of a Result that follow from the `tree`, and from the protocol's `scores` for its k."""
+        clusters, labels, rows = tree.cluster_labels, self.records.labels, self.mapped_rows
+        return {
+            "k": scores.k,
+            "final": scores,
+            "silhouette": scores.map.silhouette.mean,
+            "noise_silhouette": scores.map.floor.mean,
+            "levels": tuple(map(len, tree.levels)),
+            "cluster_sizes": tuple(one.size for one in tree.clusters),
+            "cluster_stability": tuple(one.stability for one in tree.clusters),
+            "cluster_silhouette": compute_silhouette(normalize(self.vectors[rows]), clusters[rows]),
+            "agreement": {} if labels is None else score_agreement(labels, clusters),
+        }
+
+    def write(self, folder: RunFolder, result: Result, tree: TopicTree, threads: int) -> None:
+        """Writes the store, tables, figures and page of `result` and its `tree` to `folder`."""
+        points = place_all(self.vectors, tree.cluster_labels, self.mapped_rows, self.maps.points, threads)
+        store = Store(folder)
+        store.write_texts(self.records)
+        store.write_topic_model(tree, self.records, self.vectors)
+        store.write_map(points, self.mapped_rows, self.maps)
+        store.write_clusterer(self.clusterer, self.peers)
+        # These two hold no names, since wandb gets them.
+        draw_map(folder / "map.png", points, tree.cluster_labels, result.final, result.cluster_silhouette)
+        draw_curve(folder / "elbow.png", result.curve, result.k)
+        finished = FinishedRun(store, result, self.records, tree, points)
+        table = finished.tabulate_records()
+        write_csv(folder / "clusters.csv", table)
+        write_workbook(folder / "clusters.xlsx", table, finished)
+        write_report(finished)
+        say(list_largest(tree))
+
+
+def finish_run(recorder: Recorder, embedded: EmbeddedCorpus) -> Result:
+    """Clusters and scores the `embedded` corpus, writes everything to the `recorder`'s folder, and gives the result."""
+    plan, protocol, history = recorder.plan, recorder.analysis.protocol, embedded.history
+    corpus, scores, curve = _map_corpus(recorder, embedded)
+    tree = fit_tree(
+        corpus.vectors, corpus.records, corpus.clusterer, corpus.peers, scores.k, protocol.seed, protocol.threads
+    )
+    if not history.checkpoints:
+        margin = recorder.analysis.measure_shuffled_margin(embedded.shuffled, scores.k)
+        history = History(checkpoints=(Checkpoint(step=0, scores=scores),), shuffled_margin=margin)
+    selection = history.select(plan.recipe)
+    result = Result(
+        model=plan.recipe.model.name if embedded.coverage else None,
+        selected_step=selection.winner,
+        best_trained_step=selection.best_trained,
+        selected_by=selection.by,
+        structure_found=selection.structure_found,
+        tuning=selection.verdict,
+        helped_at=selection.helped_at,
+        comparison=selection.comparison,
+        checkpoints=history.checkpoints,
+        curve=curve,
+        shuffled_margin=history.shuffled_margin,
+        corpus=plan.corpus.counts,
+        coverage=embedded.coverage,
+        **corpus.describe_clusters(tree, scores),
+    )
+    corpus.write(plan.folder, result, tree, protocol.threads)
+    recorder.tracker.log(history.step, name_scores(scores, "final"))
+    for name in ("map", "elbow"):
+        recorder.tracker.log_picture(history.step, f"final/{name}", plan.folder / f"{name}.png")
+    recorder.tracker.summarise(result.model_dump(include={"selected_step", "k", "structure_found", "tuning"}))
+    plan.folder.finish(result)
+    return result
+
+
+def finish_with_vectors(plan: Plan, vectors: np.ndarray) -> Result:
+    """The whole of a run whose `plan` has ready `vectors` in place of a model."""
+    with plan.folder.claim(plan.identity, plan.language) as run_id, open_recorder(plan, run_id, History()) as recorder:
+        return finish_run(recorder, EmbeddedCorpus(vectors))
 
 
 def write_report(finished: FinishedRun) -> None:
+    """Writes figures/ and report.html in the folder of the `finished` run."""
     write_figures(finished)
     write_page(finished)
+
+
+def _map_corpus(recorder: Recorder, embedded: EmbeddedCorpus) -> tuple[MappedCorpus, Scores, Elbow | KCurve]:
+    plan, analysis, vectors = recorder.plan, recorder.analysis, embedded.vectors
+    rows, clusterer = plan.samples.mapped, None
+    curve: Elbow | KCurve
+    if plan.recipe.cluster.space == "topics":
+        # Training changes the topic space, so it gets a new curve.
+        clusterer, curve = analysis.make_tree_clusterer(vectors, embedded.untuned)
+    else:
+        curve = embedded.history.curve or analysis.protocol.find_elbow(vectors[plan.samples.scored])
+    scores, partitions = analysis.protocol.score(
+        vectors[rows], analysis.choose_k(curve), plan.find_scoring_labels(rows)
+    )
+    chosen = clusterer or MapClusterer(rows, partitions.maps)
+    records = gather_records(plan.corpus, plan.find_scoring_labels(np.arange(len(vectors))))
+    peers = find_peers(vectors[chosen.rows], vectors, analysis.protocol.threads)
+    return MappedCorpus(records, vectors, rows, partitions.maps, chosen, peers), scores, curve

@@ -16,23 +16,57 @@ from stk_train.errors import UserError
 from stk_train.jsonl import write_jsonl
 
 Data: TypeAlias = str | PathLike[str] | Iterable[str] | Iterable[Mapping[str, Any]] | pd.DataFrame
+Settings: TypeAlias = Mapping[str, Any]
 
 _KINDS = "Give a path, a list of texts or of dicts, a DataFrame or a Dataset."
 
 
 @contextmanager
-def naming_data(data: Data) -> Iterator[dict[str, str]]:
-    """Yields the settings that name the data."""
+def naming_input(data: Data | None, settings: Settings | None) -> Iterator[dict[str, str]]:
+    """Yields a command line's values for `data` and `settings`, in which data.embeddings may be an array.
+
+    Each run in one process may then choose its own precision.
+    """
+    from accelerate.state import AcceleratorState, is_initialized
+
+    is_borrowed, settings = is_initialized(), dict(settings or {})
+    try:
+        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            if not isinstance(vectors := settings.get("data.embeddings"), str | PathLike | None):
+                settings["data.embeddings"] = _save_vectors(vectors, Path(scratch, "embeddings.npy"))
+            yield _name_data(data, Path(scratch, "texts.jsonl")) | as_arguments(settings)
+    finally:
+        # accelerate keeps one state for the process, and refuses a second run with another precision.
+        if not is_borrowed:
+            AcceleratorState._reset_state(reset_partial_state=True)
+
+
+def as_arguments(settings: Settings) -> dict[str, str]:
+    """`settings`, with each value as it would be typed on the command line."""
+    return {
+        key: "null" if value is None else ",".join(value) if isinstance(value, list | tuple) else str(value)
+        for key, value in settings.items()
+    }
+
+
+def _save_vectors(vectors: Any, path: Path) -> Path:
+    try:
+        np.save(path, np.asarray(vectors, dtype=np.float32))
+    except (TypeError, ValueError):
+        raise UserError("The embeddings must be a dense array, with one row of numbers for each text.") from None
+    return path
+
+
+def _name_data(data: Data | None, path: Path) -> dict[str, str]:
+    if data is None:
+        return {}
     if isinstance(data, str | PathLike):
-        yield {"data.path": str(data)}
-        return
-    with TemporaryDirectory() as scratch:
-        path, records = Path(scratch, "texts.jsonl"), _list_records(data)
-        if not records:
-            raise UserError(f"The data has no records. {_KINDS}")
-        write_jsonl(path, records)
-        # Bare texts are used whole, whichever columns a recipe or an earlier run names.
-        yield {"data.path": str(path)} | ({"data.text": "null"} if list(records[0]) == ["text"] else {})
+        return {"data.path": str(data)}
+    if not (records := _list_records(data)):
+        raise UserError(f"The data has no records. {_KINDS}")
+    write_jsonl(path, records)
+    # Bare texts are used whole, whichever columns a recipe or an earlier run names.
+    return {"data.path": str(path)} | ({"data.text": "null"} if list(records[0]) == ["text"] else {})
 
 
 def _list_records(data: Any) -> list[Record]:
@@ -54,7 +88,7 @@ def _as_record(row: Any) -> Record:
     if isinstance(row, Mapping):
         return {str(name): _as_cell(value) for name, value in row.items()}
     if not isinstance(row, str) and pd.isna(row) is not True:
-        raise UserError(f"The data holds a {type(row).__name__}. {_KINDS} Vectors go in a file, as data.embeddings.")
+        raise UserError(f"The data holds a {type(row).__name__}. {_KINDS} Vectors go in data.embeddings.")
     return {"text": _as_cell(row)}
 
 

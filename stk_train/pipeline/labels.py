@@ -5,7 +5,6 @@ import numpy as np
 from stk_train.config.schema import Recipe
 from stk_train.corpus.prepare import Corpus
 from stk_train.errors import UserError
-from stk_train.pipeline.sampling import Samples
 
 _AUTO_SHARE = 0.1
 
@@ -20,7 +19,7 @@ def choose_known(recipe: Recipe, corpus: Corpus) -> np.ndarray:
     share = config.label_share
     if share == "auto":
         share = 1 if (labels == "").any() else _AUTO_SHARE
-    usable = np.setdiff1d(np.flatnonzero(labels != ""), Samples(recipe, size).held_back)
+    usable = np.flatnonzero(labels != "")
     usable = np.random.default_rng([recipe.seed, 8]).permutation(usable)
     names, classes, counts = np.unique(labels[usable], return_inverse=True, return_counts=True)
     if len(names) < 2 or counts.max() < 2:

@@ -2,6 +2,7 @@
 
 from contextlib import redirect_stdout
 from dataclasses import dataclass
+from functools import cached_property
 from io import StringIO
 from pathlib import Path
 
@@ -14,12 +15,14 @@ from stk_train.corpus.prepare import Corpus, load_corpus
 from stk_train.corpus.vectors import load_embedded_corpus
 from stk_train.encoder.names import digest_model, resolve_name
 from stk_train.errors import UserError
+from stk_train.pipeline.held_back import HeldBack, hold_back
 from stk_train.pipeline.labels import choose_known, hide_labels
 from stk_train.pipeline.sampling import Samples
 from stk_train.report.accounting import account_for
 from stk_train.results import NONE
 from stk_train.run.folder import Identity, RunFolder, default_folder
 from stk_train.training.columns import check_columns
+from stk_train.training.trainable import Trainable
 
 MIN_TEXTS = 10
 _SAMPLE_LABEL = "route"
@@ -41,6 +44,30 @@ class Plan:
     @property
     def trains(self) -> bool:
         return self.recipe.train.max_steps != 0
+
+    @property
+    def watched(self) -> np.ndarray:
+        """The distinct texts that every checkpoint embeds: a topic layer is fitted to all those of the topic space."""
+        return self.samples.in_space if self.recipe.train.needs_topics else self.samples.scored
+
+    @cached_property
+    def held_back(self) -> HeldBack:
+        """The scored texts that the checkpoints are judged on. Those with a label to train on are the last resort."""
+        return hold_back(self.corpus.texts, self.samples.scored, self.known, self.recipe.seed)
+
+    @cached_property
+    def trainable(self) -> Trainable:
+        """The texts that training may see."""
+        config = self.recipe.train
+        rows = self.samples.in_space if config.needs_topics else np.arange(self.samples.size)
+        if (classes := self.number_classes(self.known)) is None:
+            return Trainable(self.corpus, self.language, np.setdiff1d(rows, self.held_back.withheld), None)
+        # Every class keeps a text to train on, even if that one is held back.
+        labelled = np.union1d(
+            np.setdiff1d(self.known, self.held_back.rows), self.known[np.unique(classes, return_index=True)[1]]
+        )
+        rows = np.union1d(labelled, np.setdiff1d(rows, self.held_back.withheld)) if config.uda_weight else labelled
+        return Trainable(self.corpus, self.language, rows, self.number_classes(rows))
 
     def find_scoring_labels(self, rows: np.ndarray) -> np.ndarray | None:
         """For some distinct texts, the labels that a result is scored against: none that it was trained on."""
@@ -111,7 +138,8 @@ def _check_size(recipe: Recipe, distinct: int) -> None:
             "Add records, or check that data.text names the right columns."
         )
     limits = {"the corpus": distinct, "cluster.map_size": recipe.cluster.map_size}
-    if recipe.train.max_steps != 0:
+    # With no training, the sample serves only to check a model's vectors against shuffled words.
+    if not recipe.data.embeddings:
         limits["select.sample_size"] = recipe.select.sample_size
     for name, size in limits.items():
         if recipe.cluster.k != "auto" and recipe.cluster.k > size // 2:

@@ -7,7 +7,6 @@ import numpy as np
 
 from stk_train.config.schema import Recipe
 
-_HOLD_BACK_EVERY = 5
 _SHUFFLED = 500
 
 
@@ -24,12 +23,6 @@ class Samples:
         return self._draw(self.recipe.select.sample_size)
 
     @cached_property
-    def held_back(self) -> np.ndarray:
-        """Scored, and never trained on."""
-        every = _HOLD_BACK_EVERY
-        return self.scored[every - 1 :: every] if self.recipe.select.by == "topic_silhouette" else self.scored[:0]
-
-    @cached_property
     def shuffled(self) -> np.ndarray:
         """Enough long texts to show what shuffled words score."""
         k = self.recipe.cluster.k
@@ -37,6 +30,7 @@ class Samples:
 
     @cached_property
     def mapped(self) -> np.ndarray:
+        """The texts that t-SNE lays out."""
         return self._draw(self.recipe.cluster.map_size)
 
     @cached_property

@@ -1,9 +1,12 @@
 """The loaded encoder and the tokenized corpus, checked and made ready for a run. This runs on every process."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 import torch
 
 from stk_train.console import say
+from stk_train.corpus.parts import split_texts
 from stk_train.encoder.coverage import measure_coverage
 from stk_train.encoder.embed import embed, tabulate_states
 from stk_train.encoder.forward import Encoder
@@ -13,19 +16,49 @@ from stk_train.errors import UserError
 from stk_train.hardware import Hardware
 from stk_train.pipeline.plan import Plan
 from stk_train.report.summary import describe_coverage
-from stk_train.topics.lexical import shuffle_words
+from stk_train.scoring.noise import shuffle_words
 from stk_train.training.assembly import make_method
 from stk_train.training.examples import Examples
 from stk_train.training.loop import Trainer, check_batch_size
 
 # In longer texts, words that happen to be shared average out. Shuffling them then only sharpens a close verdict,
-# which is worth its time where the verdict decides the winner.
+# which is worth its time where the clusters come from the topic space.
 _SHORT_TEXT_TOKENS = 40
+
+
+@dataclass(frozen=True)
+class CheckpointVectors:
+    texts: np.ndarray
+    """Of the distinct texts in `Plan.watched`."""
+    queries: np.ndarray
+    rests: np.ndarray
+    """Of the two parts of each held-back text."""
+
+
+class Watched:
+    """The texts that every checkpoint embeds. What the frozen layers make of them is computed once, where it fits."""
+
+    def __init__(self, tokenized: "TokenizedCorpus") -> None:
+        """Call it once the trained weights of the `tokenized` corpus's encoder are settled."""
+        plan, self.encoder, self.hardware = tokenized.plan, tokenized.encoder, tokenized.hardware
+        pairs = split_texts(plan.corpus, plan.held_back.rows)
+        parts = self.encoder.tokenize([pair[side] for side in (0, 1) for pair in pairs])
+        self.texts = [tokenized.texts[row] for row in plan.watched.tolist()] + parts
+        self.ends = len(plan.watched), len(plan.watched) + len(pairs)
+        self.table = tabulate_states(self.encoder, self.texts, self.hardware)
+
+    def embed(self) -> CheckpointVectors:
+        """The vectors that the encoder gives now."""
+        if self.table is None:
+            return CheckpointVectors(*np.split(embed(self.encoder, self.texts, self.hardware), self.ends))
+        states, rows = self.table
+        with self.encoder.looking_up(states):
+            return CheckpointVectors(*np.split(embed(self.encoder, rows, self.hardware), self.ends))
 
 
 class TokenizedCorpus:
     def __init__(self, plan: Plan, hardware: Hardware) -> None:
-        """Makes every check that needs the model, and nothing slow."""
+        """Loads the model of `plan` on `hardware`, makes every check that needs it, and does nothing slow."""
         self.plan, self.hardware, recipe = plan, hardware, plan.recipe
         # Weights that a checkpoint lacks are drawn at random.
         torch.manual_seed(recipe.seed)
@@ -34,20 +67,10 @@ class TokenizedCorpus:
         self.coverage = measure_coverage(self.encoder.tokenize, self.texts, recipe.train.max_length)
         self._check_readable()
         say(describe_coverage(self.coverage, cut_in_training=plan.trains and recipe.train.view == "start"))
-        self.states: torch.Tensor | None = None
-        self.looked_up: dict[int, np.ndarray] = {}
-        """For each text that has stored states, their rows in the table."""
         if plan.trains:
-            self.examples = Examples(plan, self.encoder.tokenize, self.texts)
-            self.trained, self.schedule = self.examples.rows, self.examples.schedule
-            check_batch_size(self.schedule, hardware)
+            self.examples = Examples(recipe, plan.trainable, self.encoder.tokenize, self.texts)
+            check_batch_size(self.examples.schedule, hardware)
             self._check_dropout()
-
-    def embed(self, rows: np.ndarray) -> np.ndarray:
-        if self.states is None:
-            return embed(self.encoder, self._select(rows), self.hardware)
-        with self.encoder.looking_up(self.states):
-            return embed(self.encoder, self._select(rows), self.hardware)
 
     def embed_shuffled(self) -> np.ndarray | None:
         """The scored sample with its words dealt out at random, where the verdict on structure needs that."""
@@ -59,50 +82,23 @@ class TokenizedCorpus:
         texts = shuffle_words([self.plan.corpus.texts[row] for row in scored], self.plan.recipe.seed)
         return embed(self.encoder, self.encoder.tokenize(texts), self.hardware)
 
-    def freeze(self) -> None:
-        """Completes the texts to train on, and leaves only the weights that they can move."""
-        config = self.plan.recipe.train
+    def prepare_training(self) -> None:
+        """Completes the texts to train on, and freezes the weights that they are not to move."""
         self.examples.add_paraphrases(self.hardware)
-        if config.layers == "all":
+        if (layers := self.plan.recipe.train.layers) == "all":
             self.encoder.train_only_tokens(self.examples.list_tokens())
-            return
-        self.encoder.train_only_top(config.layers)
-        samples = self.plan.samples
-        rows = np.union1d(self.trained, samples.in_space if self.plan.recipe.needs_topics else samples.scored)
-        # Dropout in the frozen layers, or an altered text, would make their states differ at every step.
-        is_fixed = config.dropout == 0 and not config.alters_texts
-        if is_fixed and (table := tabulate_states(self.encoder, self._select(rows), self.hardware)):
-            self.states, self.looked_up = table[0], dict(zip(rows.tolist(), table[1], strict=True))
+        else:
+            self.encoder.train_only_top(layers)
 
-    def make_trainer(self, linked_topics: np.ndarray | None) -> Trainer:
-        recipe = self.plan.recipe
-        topics = None
-        if linked_topics is not None and recipe.train.needs_topics:
-            topics = linked_topics[self.plan.samples.in_space.searchsorted(self.trained)]
+    def make_trainer(self, whitening: np.ndarray | None = None) -> Trainer:
+        """The trainer of the recipe's method. Its loss sees the vectors through `whitening`, if that is given."""
         examples = self.examples
-        method = make_method(recipe.train, examples.length, topics, recipe.topics.neighbours, examples.supplies)
-        texts = examples.texts
-        trainer = Trainer(self.encoder, texts, method, self.schedule, self.hardware)
+        method = make_method(self.plan.recipe.train, examples.length, replace(examples.supplies, whitening=whitening))
+        trainer = Trainer(self.encoder, examples.texts, method, examples.schedule, self.hardware)
         # A recording would keep one step's dropout rate for ever.
         if not method.dropout_range:
             self.encoder.start_replaying()
         return trainer
-
-    def embed_with(self, name: str, rows: np.ndarray) -> np.ndarray:
-        """Takes up a saved checkpoint of this run for good, and embeds with it."""
-        recipe = self.plan.recipe
-        self.encoder = Encoder(load_model(recipe.model.model_copy(update={"name": name})), self.hardware)
-        stored = np.isin(rows, list(self.looked_up))
-        vectors = np.empty((len(rows), self.encoder.model.get_embedding_dimension()), dtype=np.float32)
-        vectors[~stored] = embed(self.encoder, [self.texts[row] for row in rows[~stored]], self.hardware)
-        if self.states is not None and recipe.train.layers != "all":
-            self.encoder.train_only_top(recipe.train.layers)
-            vectors[stored] = self.embed(rows[stored])
-        return vectors
-
-    def _select(self, rows: np.ndarray) -> list[np.ndarray]:
-        source = self.looked_up or self.texts
-        return [source[row] for row in rows.tolist()]
 
     @torch.no_grad()
     def _check_dropout(self) -> None:

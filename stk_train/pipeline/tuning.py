@@ -3,205 +3,217 @@
 import gc
 import math
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
+from sentence_transformers import SentenceTransformer
+from sklearn.preprocessing import normalize
 
 from stk_train.atomic import replacing
+from stk_train.config.schema import ModelConfig
 from stk_train.console import progress, say
+from stk_train.encoder.embed import embed
+from stk_train.encoder.forward import Encoder
+from stk_train.encoder.load import load_model
 from stk_train.errors import UserError
 from stk_train.hardware import Hardware, start_hardware
+from stk_train.pipeline.finish import EmbeddedCorpus
+from stk_train.pipeline.judging import Judge
 from stk_train.pipeline.plan import Plan
 from stk_train.pipeline.recorder import Recorder, open_recorder
-from stk_train.pipeline.tokenized import TokenizedCorpus
-from stk_train.results import Checkpoint, Result
+from stk_train.pipeline.tokenized import CheckpointVectors, TokenizedCorpus, Watched
 from stk_train.run.history import History
-from stk_train.run.state import SavedState, find_leaders, save_model
-from stk_train.scoring.selection import choose_best, choose_winner, expect_extent, find_failure
-from stk_train.topics.space import TopicSpace
+from stk_train.run.state import SavedState
+from stk_train.scoring.collapse import find_failure
 from stk_train.training.loop import Progress, Trainer
+from stk_train.training.topic_layer import fit_whitening
+
+Outcome = TypeVar("Outcome")
+
+_CHECKED_TEXTS = 8
+# Well above the rounding of bf16, and well below what another tokenizer or pooling does.
+_MAX_SAVED_DISTANCE = 0.01
 
 
-def run_model(plan: Plan) -> Result:
+def run_model(plan: Plan, finish: Callable[[Recorder, EmbeddedCorpus], Outcome]) -> Outcome:
+    """Tunes and exports the model of `plan`, and gives what `finish` makes of the corpus on the main process."""
     hardware = start_hardware(plan.recipe.hardware)
     say(f"Model: {plan.recipe.model.name} ({hardware.describe()})")
     run = ModelRun(plan, hardware)
     with ExitStack() as stack:
-        run.open_folder(stack)
         try:
-            vectors = run.tune_and_embed() if plan.trains else run.export_and_embed()
+            embedded = run.embed_corpus(stack)
         except torch.OutOfMemoryError:
             raise UserError(
                 "The device ran out of memory. Lower hardware.activation_gb, or use a smaller model."
             ) from None
-        result = hardware.on_main(
-            lambda: run.recorder.finish(vectors, run.history, run.tokenized.coverage, run.shuffled, run.untuned)
-        )
+        recorder = run.recorder if hardware.accelerator.is_main_process else None
+        # Clustering needs neither the weights nor the optimiser's memory.
+        del run
+        hardware.accelerator.free_memory()
+        gc.collect()
+        outcome = hardware.on_main(lambda: finish(cast(Recorder, recorder), embedded))
     hardware.accelerator.end_training()
-    return result
+    return outcome
 
 
 class ModelRun:
     """Methods that take part in an exchange run on every process; those passed to on_main run on one."""
 
     recorder: Recorder
+    judge: Judge
     trainer: Trainer
 
     def __init__(self, plan: Plan, hardware: Hardware) -> None:
-        """Makes every check that needs the model, before anything is written."""
+        """Makes every check that needs the model of `plan`, before anything is written."""
         self.plan, self.folder, self.hardware, self.history = plan, plan.folder, hardware, History()
         self.tokenized = TokenizedCorpus(plan, hardware)
-        self.topics: TopicSpace | None = None
-        self.shuffled: np.ndarray | None = None
-        self.untuned: np.ndarray | None = None
-        """Step 0's vectors of the linked texts, where the recipe has a topic space."""
-        self.saved = SavedState(plan.folder, plan.corpus.texts)
-        self.trainer_state: dict[str, Any] = {}
+        self.saved = SavedState(plan.folder, plan.recipe, plan.corpus.texts)
         if plan.trains:
-            schedule = self.tokenized.schedule
-            say(f"Training: {schedule.total_steps:,} steps of {schedule.batch_size} pairs.")
+            schedule, held_back = self.tokenized.examples.schedule, len(plan.held_back.rows)
+            steps = f"{schedule.total_steps:,} steps of {schedule.batch_size} pairs"
+            say(f"Training: {steps}. Held back: {held_back} texts.")
         self.saved_at = time.monotonic()
 
-    def open_folder(self, stack: ExitStack) -> None:
+    def embed_corpus(self, stack: ExitStack) -> EmbeddedCorpus:
+        """Takes the folder until `stack` closes, trains if the recipe does, and exports the winner to best/."""
         # Until the folder is locked, another run may be changing the state.
         run_id = self.hardware.on_main(
             lambda: stack.enter_context(self.folder.claim(self.plan.identity, self.plan.language))
         )
-        self.history, self.trainer_state = self.saved.read()
+        self.history, trainer_state = self.saved.read()
         if self.history.checkpoints:
             say(f"Resuming after step {self.history.step}.")
         self.hardware.on_main(partial(self._open_recorder, stack, run_id))
-
-    def export_and_embed(self) -> np.ndarray:
-        vectors = self.tokenized.embed(np.arange(self.plan.samples.size))
-        _check_untuned(vectors[self.plan.samples.scored])
-        self.shuffled = self.tokenized.embed_shuffled()
-        self.hardware.on_main(self._export_untuned)
-        return vectors
-
-    def tune_and_embed(self) -> np.ndarray:
-        self._start()
-        if not self.history.diverged:
-            self._train()
-        # Embedding the corpus needs neither the optimiser's memory nor the last weights.
-        del self.trainer, self.tokenized.encoder
-        self.hardware.accelerator.free_memory()
-        gc.collect()
-        winner = choose_winner(self.history.checkpoints, self.history.shuffled_margin)
-        self.hardware.on_main(partial(self._export_winners, winner))
-        return self._embed_corpus(winner)
+        return self._embed_tuned(self._tune(trainer_state)) if self.plan.trains else self._embed_untuned()
 
     def _open_recorder(self, stack: ExitStack, run_id: str) -> None:
         self.recorder = stack.enter_context(open_recorder(self.plan, run_id, self.history))
         say(f"Run folder: {self.folder.root}")
 
-    def _start(self) -> None:
-        """All that comes from the untuned model. A resumed run works the topic space out again."""
-        samples, fresh = self.plan.samples, not self.history.checkpoints
-        shuffled = self.tokenized.embed_shuffled() if fresh else None
-        self.tokenized.freeze()
-        scored = None
-        if self.plan.recipe.needs_topics:
-            self.untuned = linked = _check_untuned(self.tokenized.embed(samples.in_space))
-            scored = linked[samples.in_space.searchsorted(samples.scored)]
-            self.topics = self.hardware.on_main(lambda: self.recorder.analysis.build_topics(linked))
-        self.trainer = self.tokenized.make_trainer(self.topics.points if self.topics else None)
-        self.trainer.load_state_dict(self.trainer_state)
-        self.trainer_state = {}
-        if fresh:
-            scored = _check_untuned(self.tokenized.embed(samples.scored)) if scored is None else scored
-            self.history = self.hardware.on_main(partial(self._record_untuned, scored, shuffled))
+    def _embed_untuned(self) -> EmbeddedCorpus:
+        tokenized = self.tokenized
+        vectors = embed(tokenized.encoder, tokenized.texts, self.hardware)
+        _check_untuned(vectors[self.plan.samples.scored])
+        shuffled = tokenized.embed_shuffled()
 
-    def _train(self) -> None:
+        def export() -> None:
+            with replacing(self.folder / "best") as folder:
+                tokenized.encoder.save(folder)
+
+        self.hardware.on_main(export)
+        self._load_exported(np.arange(len(vectors)), vectors)
+        return EmbeddedCorpus(vectors, coverage=tokenized.coverage, shuffled=shuffled)
+
+    def _tune(self, trainer_state: dict[str, Any]) -> np.ndarray | None:
+        """Gives the untuned vectors of the topic space's texts, if there is one. A resumed run works them out again."""
+        plan, tokenized, is_fresh = self.plan, self.tokenized, not self.history.checkpoints
+        shuffled = tokenized.embed_shuffled() if is_fresh else None
+        tokenized.prepare_training()
+        watched = Watched(tokenized)
+        untuned = watched.embed()
+        scored, in_space = _check_untuned(untuned.texts[plan.watched.searchsorted(plan.samples.scored)]), None
+        if plan.recipe.needs_topics:
+            in_space = self._complete(plan.samples.in_space, plan.watched, untuned.texts, tokenized.encoder)
+        self.hardware.on_main(lambda: setattr(self, "judge", Judge(self.recorder, scored, in_space)))
+        whitening = None
+        if plan.recipe.train.topic_share:
+            whitening = fit_whitening(untuned.texts[plan.watched.searchsorted(plan.trainable.rows)])
+        self.trainer = tokenized.make_trainer(whitening)
+        self.trainer.load_state_dict(trainer_state)
+        trainer_state.clear()
+        if is_fresh:
+            self.history = self.hardware.on_main(lambda: self.judge.start_history(shuffled))
+            self.history = self.hardware.on_main(partial(self._record_checkpoint, 0, untuned))
+        if not self.history.diverged:
+            self._train(watched)
+        return in_space
+
+    def _train(self, watched: Watched) -> None:
         schedule = self.trainer.schedule
         with progress("Training", schedule.total_steps, "step", done=self.history.step) as bar:
             for done in self.trainer.train(after_step=self.history.step):
                 bar.set_postfix(loss=f"{done.loss:.3g}", refresh=False)
                 bar.update()
-                self.history = self.hardware.on_main(partial(self._record_step, done))
-                if self.history.diverged:
+                if (history := self.hardware.on_main(partial(self._record_step, done))) is not None:
+                    self.history = history
                     return
+                self.history = self.history.model_copy(update={"step": done.step})
                 if done.step in schedule.scored_steps:
-                    self._score(done.step)
+                    self.history = self.hardware.on_main(partial(self._record_checkpoint, done.step, watched.embed()))
 
-    def _score(self, step: int) -> None:
-        vectors = self.tokenized.embed(self.plan.samples.scored)
-        self.history = self.hardware.on_main(partial(self._record_checkpoint, step, vectors))
-
-    def _record_step(self, done: Progress) -> History:
+    def _record_step(self, done: Progress) -> History | None:
+        """Gives the last history if training must stop."""
         values = {f"train/{name}": value for name, value in asdict(done).items() if name != "step"}
         self.recorder.tracker.log(done.step, values)
         history = self.history.model_copy(update={"step": done.step})
         if not math.isfinite(done.loss):
             history = history.model_copy(update={"diverged": True})
-            return self._save(history, self._fail(done.step, "the loss became NaN, so training stopped"))
+            return self._save(self.judge.fail(history, done.step, "the loss became NaN, so training stopped"))
         due = time.monotonic() - self.saved_at >= 60 * self.plan.recipe.run.save_minutes
         # A step that is to be scored is saved with its scores, or a resumed run would skip them.
-        return self._save(history) if due and done.step not in self.trainer.schedule.scored_steps else history
+        if due and done.step not in self.trainer.schedule.scored_steps:
+            self._save(history)
+        return None
 
-    def _record_untuned(self, vectors: np.ndarray, shuffled: np.ndarray | None) -> History:
-        analysis, cluster = self.recorder.analysis, self.plan.recipe.cluster
-        # The winner's topic space gets its own curve, so the untuned one serves only to choose k.
-        is_needed = cluster.k == "auto" or cluster.space == "map"
-        curve = analysis.find_curve(vectors, self.topics) if is_needed else None
-        margin = None if shuffled is None else analysis.protocol.measure_margin(shuffled, analysis.choose_k(curve))
-        self.history = History(curve=curve, shuffled_margin=margin, untuned=expect_extent(vectors, self._find_target()))
-        return self._record_checkpoint(0, vectors)
+    def _record_checkpoint(self, step: int, vectors: CheckpointVectors) -> History:
+        judged = self.judge.judge(self.history, step, vectors, self.trainer.schedule.sum_rates(step))
+        if step in self.saved.find_leaders(judged.history):
+            appended = judged.layer.make_modules() if judged.layer else []
+            self.saved.write_candidate(step, partial(self.tokenized.encoder.save, appended=appended), judged.vectors)
+        return self._save(judged.history)
 
-    def _find_target(self) -> np.ndarray | None:
-        """Where training pulls the texts, if that is known: to a corner for each class, or into the topic space."""
-        if (classes := self.plan.number_classes(self.plan.known)) is not None:
-            return np.eye(classes.max() + 1)
-        return self.topics.points if self.topics and self.plan.recipe.train.needs_topics else None
-
-    def _record_checkpoint(self, step: int, vectors: np.ndarray) -> History:
-        history = self.history
-        if failure := find_failure(vectors, history.untuned):
-            return self._save(history, self._fail(step, failure))
-        k = self.recorder.analysis.choose_k(history.curve)
-        checkpoint = self.recorder.score_checkpoint(step, vectors, k, self.topics)
-        if step in find_leaders((*history.checkpoints, checkpoint)):
-            self.saved.write_candidate(step, self.tokenized.encoder, vectors)
-        return self._save(history, checkpoint)
-
-    def _fail(self, step: int, failure: str) -> Checkpoint:
-        say(f"Step {step} failed: {failure}.")
-        self.recorder.tracker.log(step, {"failure": failure})
-        return Checkpoint(step=step, failure=failure)
-
-    def _save(self, history: History, *new: Checkpoint) -> History:
-        changes = {"checkpoints": history.checkpoints + new, "metrics_bytes": self.recorder.tracker.size}
-        history = history.model_copy(update=changes)
+    def _save(self, history: History) -> History:
+        history = history.model_copy(update={"metrics_bytes": self.recorder.tracker.size})
         self.saved.write(history, self.trainer.state_dict())
         self.saved_at = time.monotonic()
         return history
 
-    def _export_untuned(self) -> None:
-        with replacing(self.folder / "best") as folder:
-            save_model(self.tokenized.encoder, folder)
-
-    def _export_winners(self, winner: int) -> None:
-        self.folder.export(winner, "best")
-        if winner == 0 and (trained := choose_best(self.history.checkpoints, trained_only=True)):
-            self.folder.export(trained, "best_trained")
-
-    def _embed_corpus(self, winner: int) -> np.ndarray:
+    def _embed_tuned(self, untuned: np.ndarray | None) -> EmbeddedCorpus:
         """With the exported model, so that the vectors are the ones its users will get."""
-        samples = self.plan.samples
-        rows, embedded = samples.scored, self.saved.read_sample(winner)
-        if winner == 0 and self.untuned is not None:
-            rows, embedded = samples.in_space, self.untuned
-        vectors = np.empty((samples.size, embedded.shape[1]), dtype=np.float32)
-        vectors[rows] = embedded
-        if len(others := np.setdiff1d(np.arange(samples.size), rows)):
-            vectors[others] = self.tokenized.embed_with(str(self.folder / "best"), others)
+        plan, selection = self.plan, self.history.select(self.plan.recipe)
+
+        def export() -> None:
+            self.folder.export(selection.winner, "best")
+            if selection.best_trained and not selection.winner:
+                self.folder.export(selection.best_trained, "best_trained")
+
+        self.hardware.on_main(export)
+        rows, known = plan.watched, self.saved.read_sample(selection.winner)
+        if not selection.winner and untuned is not None:
+            rows, known, untuned = plan.samples.in_space, untuned, None
+        model = self._load_exported(rows, known)
+        vectors = known
+        if len(rows) < plan.samples.size:
+            vectors = self._complete(np.arange(plan.samples.size), rows, known, Encoder(model, self.hardware))
         # The main process must not delete the candidates while another is still reading them.
         self.hardware.accelerator.wait_for_everyone()
+        return EmbeddedCorpus(vectors, self.history, self.tokenized.coverage, untuned=untuned)
+
+    def _complete(self, wanted: np.ndarray, rows: np.ndarray, known: np.ndarray, encoder: Encoder) -> np.ndarray:
+        """The vectors of the `wanted` distinct texts, of which those in `rows` are `known`."""
+        vectors, is_known = np.empty((len(wanted), known.shape[1]), dtype=np.float32), np.isin(wanted, rows)
+        vectors[is_known] = known
+        vectors[~is_known] = embed(encoder, [self.tokenized.texts[row] for row in wanted[~is_known]], self.hardware)
         return vectors
+
+    def _load_exported(self, rows: np.ndarray, scored: np.ndarray) -> SentenceTransformer:
+        """Loads best/, and checks that in sentence-transformers it gives the `scored` vectors of those `rows`."""
+        model = load_model(ModelConfig(name=str(self.folder / "best")))
+        checked = np.unique(np.linspace(0, len(rows) - 1, _CHECKED_TEXTS).astype(int))
+        vectors = model.encode([self.plan.corpus.texts[row] for row in rows[checked]], show_progress_bar=False)
+        distance = 1 - (normalize(vectors) * normalize(scored[checked])).sum(axis=1).min()
+        if distance > _MAX_SAVED_DISTANCE:
+            raise UserError(
+                f"The model in {self.folder / 'best'} does not give the vectors that were scored (a cosine distance "
+                f"of {distance:.2f}). Run again in a new run.dir, with hardware.precision=fp32 or another model.name."
+            )
+        return model
 
 
 def _check_untuned(vectors: np.ndarray) -> np.ndarray:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from stk_train.report.summary import describe_corpus
 from stk_train.results import CorpusCounts, FileCounts
 
 _HEADINGS = {
@@ -15,6 +14,25 @@ _HEADINGS = {
     "year": "with_year",
 }
 _INDENT = " " * 9
+
+
+def describe_corpus(counts: CorpusCounts) -> str:
+    """One paragraph on what was read, from the `counts` of a corpus."""
+    columns = f" (text: {', '.join(counts.columns)})" if counts.columns else ""
+    if len({file.columns for file in counts.files if file.records}) > 1:
+        columns = ""
+    if counts.encoding not in (None, "utf_8"):
+        columns = f" as {counts.encoding}{columns}"
+    words = (
+        f"Read {counts.records:,} records from {counts.file}{columns}: {counts.distinct:,} distinct, "
+        f"{counts.duplicates:,} duplicate, {counts.empty:,} empty."
+    )
+    if counts.files:
+        words += f" Titles only: {counts.titles_only:,}."
+        repeated = counts.records - counts.empty - counts.titles_only - counts.distinct_abstracts
+        if repeated > counts.duplicates:
+            words += f" Abstracts: {counts.distinct_abstracts:,} distinct, {repeated:,} repeated."
+    return f"{words} Chemical equations removed: {counts.equations:,}." if counts.columns else words
 
 
 def account_for(counts: CorpusCounts) -> str:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from stk_train.atomic import replacing
+from stk_train.report.verdicts import CRITERIA
 from stk_train.results import Elbow, KCurve, Result, Scores
 
 # No grey, which the page uses for what is not selected, and nothing too pale to see on white.
@@ -21,14 +22,18 @@ COLOURS = (
 _MAX_VECTOR_DOTS = 10_000
 
 
-def draw_map(path: Path, points: np.ndarray, clusters: np.ndarray, scores: Scores) -> None:
+def draw_map(
+    path: Path, points: np.ndarray, clusters: np.ndarray, scores: Scores, own_silhouette: float | None = None
+) -> None:
+    """Draws `points` in their `clusters` to `path`, under the protocol's `scores` and their `own_silhouette`."""
     figure = Figure(figsize=(7, 5.6), layout="constrained")
     axes = figure.subplots()
     scatter_clusters(axes, points, clusters)
+    own = "" if own_silhouette is None else f"; these clusters' silhouette on the embeddings is {own_silhouette:.3f}"
     axes.set_title(
-        f"t-SNE map of {len(points):,} texts\n"
-        f"silhouette on the map {scores.map.silhouette}, noise floor {scores.map.floor}\n"
-        f"on the embeddings {scores.embeddings.silhouette}, noise floor {scores.embeddings.floor}",
+        f"t-SNE map of {len(points):,} texts{own}\n"
+        f"the paper's score, KMeans on the map: {scores.map.silhouette}, noise floor {scores.map.floor}\n"
+        f"KMeans on the embeddings: {scores.embeddings.silhouette}, noise floor {scores.embeddings.floor}",
         fontsize=10,
     )
     save_figure(figure, path)
@@ -92,15 +97,15 @@ def plot_loss(losses: dict[int, float], winner: int) -> Figure:
 def plot_criterion(result: Result) -> Figure:
     figure, axes = _start_chart("training step")
     scored = {one.step: one.scores for one in result.checkpoints if one.scores}
-    lines = {"mean ± spread over seeds": [one.criterion for one in scored.values()]}
-    if not scored[0].topic_silhouette:
+    lines = {"mean ± spread over seeds": [one.get_criterion(result.selected_by) for one in scored.values()]}
+    if result.selected_by == "map_silhouette":
         lines["noise floor"] = [one.map.floor for one in scored.values()]
     for (label, spreads), colour in zip(lines.items(), ("tab:blue", "0.6"), strict=False):
         means, errors = [one.mean for one in spreads], [one.std for one in spreads]
         axes.errorbar(list(scored), means, errors, color=colour, marker="o", markersize=4, capsize=3, label=label)
     for failed in (one.step for one in result.checkpoints if one.failure):
         axes.axvline(failed, color="0.3", linestyle=":", label=f"step {failed} failed")
-    axes.set_ylabel("silhouette in the topic space" if scored[0].topic_silhouette else "silhouette on the map")
+    axes.set_ylabel(CRITERIA[result.selected_by])
     _mark_winner(axes, result.selected_step)
     return figure
 

@@ -7,11 +7,14 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from stk_train.records import Records
 from stk_train.report.spreadsheet import tabulate_records
 from stk_train.report.trends import Trends, count_trends
 from stk_train.results import Result
 from stk_train.run.folder import RunFolder
-from stk_train.run.store import ClusterSummary, Places, Records, Store
+from stk_train.run.store import Store
+from stk_train.topics.naming import Topic
+from stk_train.topics.tree import TopicTree
 
 _HEADLINE_CHARACTERS = 120
 
@@ -21,8 +24,9 @@ class FinishedRun:
     store: Store
     result: Result
     records: Records
-    places: Places
-    summaries: tuple[ClusterSummary, ...]
+    tree: TopicTree
+    points: np.ndarray
+    """Each distinct text's place on the map."""
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -31,40 +35,40 @@ class FinishedRun:
 
     @cached_property
     def trends(self) -> Trends | None:
-        clusters = self.places.clusters[self.records.distinct_of[self.rows]]
-        return count_trends(self.records.list_field("year", self.rows), clusters, len(self.summaries))
+        clusters = self.tree.cluster_labels[self.records.distinct_of[self.rows]]
+        return count_trends(self.records.list_field("year", self.rows), clusters, len(self.tree.clusters))
 
-    def list_typical(self, summary: ClusterSummary) -> list[str]:
+    def list_typical(self, topic: Topic) -> list[str]:
         """Titles, or what stands in for them."""
         titles, abstracts = (
-            self.records.list_field(f"readable_{name}", summary.typical) for name in ("title", "abstract")
+            self.records.list_field(f"readable_{name}", topic.typical) for name in ("title", "abstract")
         )
         return [
             shorten(title or abstract, _HEADLINE_CHARACTERS) or f"Row {row + 1}"
-            for row, title, abstract in zip(summary.typical, titles, abstracts, strict=True)
+            for row, title, abstract in zip(topic.typical, titles, abstracts, strict=True)
         ]
 
     def tabulate_records(self) -> pa.Table:
-        return tabulate_records(self.records, self.places, self.summaries)
+        return tabulate_records(self.records, self.tree, self.tree.assignment, self.points)
 
     def tabulate_clusters(self) -> pa.Table:
-        summaries = self.summaries
+        clusters = self.tree.clusters
         columns = {
-            "cluster": [one.number for one in summaries],
-            "cluster_name": [one.name for one in summaries],
-            "records": [one.size for one in summaries],
-            "share": [round(one.size / len(self.rows), 4) for one in summaries],
-            "stability": [round(one.stability, 2) for one in summaries],
+            "cluster": [one.number for one in clusters],
+            "cluster_name": [one.name for one in clusters],
+            "records": [one.size for one in clusters],
+            "share": [round(one.size / len(self.rows), 4) for one in clusters],
+            "stability": [round(one.stability, 2) for one in clusters],
             **({"trend": self.trends.directions} if self.trends else {}),
-            "keywords": ["; ".join(one.keywords) for one in summaries],
-            "most_typical": [self.list_typical(one)[0] for one in summaries],
+            "keywords": ["; ".join(one.keywords) for one in clusters],
+            "most_typical": [self.list_typical(one)[0] for one in clusters],
         }
         return pa.table(columns)
 
 
 def read_finished_run(root: Path) -> FinishedRun:
     store = Store(RunFolder(root))
-    return FinishedRun(store, store.folder.read_result(), store.read_records(), *store.read_clusters())
+    return FinishedRun(store, store.folder.read_result(), store.read_records(), store.read_tree(), store.read_points())
 
 
 def shorten(text: str, limit: int) -> str:

@@ -11,6 +11,7 @@ from plotly.offline import get_plotlyjs
 
 from stk_train.atomic import write_text
 from stk_train.report import summary
+from stk_train.report.accounting import describe_corpus
 from stk_train.report.figures import COLOURS, find_middle
 from stk_train.report.finished_run import FinishedRun, shorten
 from stk_train.report.verdicts import explain_verdicts, grade_stability
@@ -36,6 +37,7 @@ def write_page(finished: FinishedRun) -> None:
         # A page that is handed on should not tell how its author's disk is laid out.
         model=model.name if model.is_absolute() else result.model,
         summary=summary,
+        corpus=describe_corpus(result.corpus),
         verdicts=explain_verdicts(result),
         grade_stability=grade_stability,
         colours=COLOURS,
@@ -52,10 +54,10 @@ def _gather_documents(finished: FinishedRun) -> dict[str, Any]:
     texts = records.distinct_of[rows]
     return {
         "colours": COLOURS,
-        "names": [one.name for one in finished.summaries],
+        "names": [one.name for one in finished.tree.clusters],
         "rows": (rows + 1).tolist(),
-        "clusters": finished.places.clusters[texts].tolist(),
-        "firmness": (100 * finished.places.firmness[texts]).round().astype(int).tolist(),
+        "clusters": finished.tree.cluster_labels[texts].tolist(),
+        "firmness": (100 * finished.tree.assignment.firmness[texts]).round().astype(int).tolist(),
         "titles": _fit(records.list_field("readable_title", rows), _TITLE_BUDGET)[0],
         "keywords": _fit(records.list_field("keywords", rows), _TITLE_BUDGET // 3)[0],
         "years": records.list_field("year", rows),
@@ -66,12 +68,12 @@ def _gather_documents(finished: FinishedRun) -> dict[str, Any]:
 def _gather_views(finished: FinishedRun) -> list[dict[str, Any]]:
     result, records, rows = finished.result, finished.records, finished.rows
     texts = records.distinct_of[rows]
-    views = [_describe_view("All documents", None, finished.places.points[texts], finished.places.clusters[texts])]
+    views = [_describe_view("All documents", None, finished.points[texts], finished.tree.cluster_labels[texts])]
     if trained := result.selected_step or result.best_trained_step:
         for title, step in (("Before tuning", 0), ("After tuning", trained)):
             sample, points = finished.store.read_step_map(step)
             documents = rows.searchsorted(records.first_rows[sample]).tolist()
-            views.append(_describe_view(title, documents, points, finished.places.clusters[sample]))
+            views.append(_describe_view(title, documents, points, finished.tree.cluster_labels[sample]))
     return views
 
 

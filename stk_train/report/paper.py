@@ -33,7 +33,7 @@ def write_figures(finished: FinishedRun) -> None:
 
 
 def plot_figures(finished: FinishedRun) -> dict[str, Figure]:
-    result, named = finished.result, finished.summaries[:_MAX_NAMED]
+    result, named = finished.result, finished.tree.clusters[:_MAX_NAMED]
     names, families = fit_names([shorten(one.name, _NAME_CHARACTERS) for one in named])
     if None in names:
         say(
@@ -56,12 +56,12 @@ def plot_figures(finished: FinishedRun) -> dict[str, Figure]:
 def _plot_map(finished: FinishedRun, labels: list[str], families: list[str]) -> Figure:
     figure = Figure(figsize=(_WIDTH, 5.6 + 0.075 * len(labels)), layout="constrained")
     axes = figure.subplots()
-    scatter_clusters(axes, finished.places.points, finished.places.clusters)
+    scatter_clusters(axes, finished.points, finished.tree.cluster_labels)
     axes.set_axis_off()
     figure.legend(
         [Line2D([], [], marker="o", linestyle="", color=one) for one in colour_clusters(np.arange(len(labels)))],
-        [f"{label} ({one.size:,})" for label, one in zip(labels, finished.summaries, strict=False)],
-        title=_note_largest(len(labels), len(finished.summaries)),
+        [f"{label} ({one.size:,})" for label, one in zip(labels, finished.tree.clusters, strict=False)],
+        title=_note_largest(len(labels), len(finished.tree.clusters)),
         loc="outside lower center",
         ncols=2,
         frameon=False,

@@ -2,17 +2,19 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from stk_train.atomic import replacing
 from stk_train.columns import find_free_name
+from stk_train.records import Records
 from stk_train.results import NONE
-from stk_train.run.store import ClusterSummary, Places, Records
+from stk_train.topics.tree import Assignment, TopicTree
 
 FITS_NONE = "(fits no cluster)"
 # A plain number and a lone dash cannot be formulas, so they stay as typed.
@@ -21,35 +23,74 @@ _BATCH_ROWS = 1000
 
 
 def tabulate_records(
-    records: Records, places: Places, summaries: Sequence[ClusterSummary], fits: np.ndarray | None = None
+    records: Records, tree: TopicTree, assignment: Assignment, points: np.ndarray, fits: np.ndarray | None = None
 ) -> pa.Table:
-    """`fits` tells, for each distinct text, whether it is near enough to any cluster to be put in it."""
-    nearest, empty = records.spread(places.clusters, NONE), ~records.has_text
+    """A row for each of the `records`, from the `assignment` of their distinct texts to `tree`, and their `points`.
+
+    `fits` tells, for each distinct text, whether it is near enough to any cluster to be put in it.
+    """
+    empty = ~records.has_text
     unplaced = empty if fits is None else ~records.spread(fits, False)
-    names = pa.array([*(one.name for one in summaries), FITS_NONE])
+    levels = tabulate_levels(records, tree, assignment, unplaced)
     # Seven digits are all that a float32 has. Through text, they get no tail of rounding errors.
-    x, y = np.char.mod("%.7g", records.spread(places.points, 0)).astype(float).T
+    x, y = np.char.mod("%.7g", records.spread(points, 0)).astype(float).T
     columns = {
         "row": pa.array(np.arange(1, len(empty) + 1)),
-        "cluster": pa.array(nearest, mask=unplaced),
-        "cluster_name": names.take(pa.array(np.where(unplaced, len(summaries), nearest), mask=empty)),
-        "firmness": pa.array(records.spread(places.firmness, 0).round(2), mask=unplaced),
+        "cluster": levels[f"topic_{tree.main + 1}"],
+        "cluster_name": levels[f"topic_{tree.main + 1}_name"],
+        "firmness": pa.array(records.spread(assignment.firmness, 0).round(2), mask=unplaced),
         "x": pa.array(x, mask=empty),
         "y": pa.array(y, mask=empty),
     }
     if fits is not None:
+        nearest = records.spread(assignment.labels[tree.main], NONE)
         columns |= {"fits": pa.array(~unplaced, mask=empty), "nearest_cluster": pa.array(nearest, mask=empty)}
+    columns |= levels
     for name, column in zip(records.source.column_names, records.source.columns, strict=True):
         columns[find_free_name(name, columns)] = column
     return pa.table(columns)
 
 
+def tabulate_levels(
+    records: Records, tree: TopicTree, assignment: Assignment, unplaced: np.ndarray
+) -> dict[str, pa.Array]:
+    """The columns topic_1, topic_1_name and so on for `records`. Those that are `unplaced` get no topic."""
+    columns: dict[str, pa.Array] = {}
+    for depth, (topics, labels) in enumerate(zip(tree.levels, assignment.labels, strict=True), 1):
+        numbers, names = records.spread(labels, NONE), pa.array([*(one.name for one in topics), FITS_NONE])
+        positions = pa.array(np.where(unplaced, len(topics), numbers), mask=~records.has_text)
+        columns |= {f"topic_{depth}": pa.array(numbers, mask=unplaced), f"topic_{depth}_name": names.take(positions)}
+    return columns
+
+
+def tabulate_topics(tree: TopicTree) -> pa.Table:
+    """A row for each topic of `tree`, level by level."""
+    rows = [(depth, topic) for depth, level in enumerate(tree.levels, 1) for topic in level]
+    columns = {
+        "level": [depth for depth, _ in rows],
+        "topic": [one.number for _, one in rows],
+        "parent": pa.array([one.parent for _, one in rows], pa.int64()),
+        "name": [one.name for _, one in rows],
+        "records": [one.size for _, one in rows],
+        "stability": [round(one.stability, 2) for _, one in rows],
+        "keywords": ["; ".join(one.keywords) for _, one in rows],
+    }
+    return pa.table(columns)
+
+
+def as_frame(table: pa.Table) -> pd.DataFrame:
+    """`table` as a DataFrame, in which clusters stay whole numbers where some records have none."""
+    return table.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get, ignore_metadata=True)
+
+
 def iterate_rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
+    """The rows of `table` as plain values, a batch at a time."""
     for batch in table.to_batches(_BATCH_ROWS):
         yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
 def write_csv(path: Path, table: pa.Table) -> None:
+    """Writes `table` to `path`, so that a spreadsheet takes no cell for a formula."""
     # The byte-order mark is how Excel recognises UTF-8.
     with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)

@@ -2,27 +2,15 @@
 
 import shlex
 
-from stk_train.results import CorpusCounts, Coverage, Elbow, Result, Scores
+from stk_train.report.verdicts import AGREEMENTS, CRITERIA, explain_verdicts
+from stk_train.results import Coverage, Criterion, Elbow, Result, Scores
+from stk_train.topics.tree import TopicTree
 
-_AGREEMENTS = {"accuracy": "accuracy", "nmi": "NMI", "ami": "AMI", "ari": "ARI"}
-
-
-def describe_corpus(counts: CorpusCounts) -> str:
-    columns = f" (text: {', '.join(counts.columns)})" if counts.columns else ""
-    if len({file.columns for file in counts.files if file.records}) > 1:
-        columns = ""
-    if counts.encoding not in (None, "utf_8"):
-        columns = f" as {counts.encoding}{columns}"
-    words = (
-        f"Read {counts.records:,} records from {counts.file}{columns}: {counts.distinct:,} distinct, "
-        f"{counts.duplicates:,} duplicate, {counts.empty:,} empty."
-    )
-    if counts.files:
-        words += f" Titles only: {counts.titles_only:,}."
-        repeated = counts.records - counts.empty - counts.titles_only - counts.distinct_abstracts
-        if repeated > counts.duplicates:
-            words += f" Abstracts: {counts.distinct_abstracts:,} distinct, {repeated:,} repeated."
-    return f"{words} Chemical equations removed: {counts.equations:,}." if counts.columns else words
+_LISTED = 10
+_SPACES = {
+    "map": "KMeans on the map: silhouette (the paper's score)",
+    "embeddings": "KMeans on the embeddings: silhouette",
+}
 
 
 def describe_coverage(coverage: Coverage, cut_in_training: bool) -> str:
@@ -33,24 +21,25 @@ def describe_coverage(coverage: Coverage, cut_in_training: bool) -> str:
 
 
 def describe_scores(scores: Scores) -> str:
-    in_topics = f"in the topic space {scores.topic_silhouette}, " if scores.topic_silhouette else ""
+    """A checkpoint's `scores` in one line."""
+    name: Criterion = "topic_silhouette" if scores.topic_silhouette else "word_silhouette"
     return (
-        f"{in_topics}on the map {scores.map.silhouette} (floor {scores.map.floor.mean:.3f}), "
+        f"search {scores.search:.1%}, {CRITERIA[name]} {scores.get_criterion(name)}, "
+        f"on the map {scores.map.silhouette} (floor {scores.map.floor.mean:.3f}), "
         f"on the embeddings {scores.embeddings.silhouette} (floor {scores.embeddings.floor.mean:.3f})"
     )
 
 
-def state_verdicts(result: Result, folder: str) -> list[str]:
-    verdicts = [_state_structure(result), *explain_map(result)]
-    if result.structure_found and result.k == result.curve.k:
-        other = next(iter(getattr(result.curve, "runners_up", ())), 2 * result.k)
-        command = shlex.join(["stk", "recluster", f"run.dir={folder}", f"cluster.k={other}"])
-        verdicts.append(f"{state_k(result)} To try another: {command}")
-    if result.agreement:
-        verdicts.append(f"clusters.csv against the labels: {describe_agreement(result)}.")
-    if result.tuning != "not_trained":
-        verdicts.append(_state_tuning(result))
-    return verdicts + list_failures(result)
+def list_largest(tree: TopicTree) -> str:
+    """The largest clusters of `tree` as a table, and the sizes of its levels."""
+    clusters = tree.clusters
+    lines = [f"{one.number:>7}  {one.size:>7,}  {one.stability:>9.2f}  {one.name}" for one in clusters[:_LISTED]]
+    if len(clusters) > _LISTED:
+        lines.append(f"and {len(clusters) - _LISTED} more")
+    if len(tree.levels) > 1:
+        sizes = ", ".join(f"{len(level)} in topic_{depth}" for depth, level in enumerate(tree.levels, 1))
+        lines.append(f"These clusters are topic_{tree.main + 1} of a tree. Its topics, broad to fine: {sizes}.")
+    return "\n".join(["", "cluster  records  stability  name", *lines])
 
 
 def explain_map(result: Result) -> list[str]:
@@ -63,10 +52,6 @@ def explain_map(result: Result) -> list[str]:
 
 def list_failures(result: Result) -> list[str]:
     return [f"Step {one.step} failed: {one.failure}." for one in result.checkpoints if one.failure]
-
-
-def describe_agreement(result: Result) -> str:
-    return ", ".join(f"{name} {result.agreement[key]:.3f}" for key, name in _AGREEMENTS.items())
 
 
 def state_k(result: Result) -> str:
@@ -95,62 +80,57 @@ def tabulate_scores(result: Result) -> list[list[str]]:
         ["texts scored", *(f"{one.texts:,}" for one in columns.values())],
         ["clusters, k", *(str(one.k) for one in columns.values())],
     ]
-    if scored[0].topic_silhouette:
-        rows.append(["silhouette in the topic space", *(str(one.topic_silhouette or "") for one in columns.values())])
-    for title in ("map", "embeddings"):
-        spaces = [getattr(one, title) for one in columns.values()]
-        rows.append([f"silhouette on the {title}", *(str(space.silhouette) for space in spaces)])
+    if result.tuning != "not_trained" and not result.comparison and scored[0].topic_silhouette:
+        rows.append([CRITERIA["topic_silhouette"], *(str(one.topic_silhouette or "") for one in columns.values())])
+    for name, title in _SPACES.items():
+        spaces = [getattr(one, name) for one in columns.values()]
+        rows.append([title, *(str(space.silhouette) for space in spaces)])
         rows.append(["  noise floor", *(str(space.floor) for space in spaces)])
-        for key, name in _AGREEMENTS.items():
+        for key, agreement in AGREEMENTS.items():
             if any(key in space.agreement for space in spaces):
-                rows.append([f"  {name}", *(str(space.agreement.get(key, "")) for space in spaces)])
+                rows.append([f"  {agreement}", *(str(space.agreement.get(key, "")) for space in spaces)])
+    return rows
+
+
+def tabulate_comparison(result: Result) -> list[list[str]]:
+    """The base model against the best trained checkpoint of `result`, under a header row. Empty if there is none."""
+    if not (comparison := result.comparison):
+        return []
+    untuned = result.checkpoints[0].scores
+    measure = CRITERIA["topic_silhouette" if untuned and untuned.topic_silhouette else "word_silhouette"]
+    rows = [
+        [
+            f"on {comparison.texts} held-back texts",
+            "base",
+            f"tuned (step {comparison.step})",
+            "change (95% interval)",
+            "verdict",
+        ]
+    ]
+    for title, change, form in (
+        (f"grouping: {measure}", comparison.grouping, ".3f"),
+        ("search: a part finds the rest", comparison.search, ".1%"),
+    ):
+        interval = f"{change.tuned - change.base:+{form}} ({change.low:+{form}} to {change.high:+{form}})"
+        rows.append([title, f"{change.base:{form}}", f"{change.tuned:{form}}", interval, change.verdict])
     return rows
 
 
 def summarise(result: Result, folder: str) -> str:
-    rows = tabulate_scores(result)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    """What a command prints last: the tables and verdicts of `result`, and the files in its `folder`."""
+    tables = [_align(rows) for rows in (tabulate_scores(result), tabulate_comparison(result)) if rows]
+    lines = [f"{one.headline} {one.detail}" for one in explain_verdicts(result)]
+    lines += [*list_failures(result), *explain_map(result)]
+    if result.tuning in ("within_spread", "did_not_help") and result.selected_by != "topic_silhouette":
+        lines.append("Of the label-free recipes, recipe=domain usually does best.")
+    if result.structure_found and result.k == result.curve.k:
+        other = next(iter(getattr(result.curve, "runners_up", ())), 2 * result.k)
+        command = shlex.join(["stk", "recluster", f"run.dir={folder}", f"cluster.k={other}"])
+        lines.append(f"{state_k(result)} To try another: {command}")
     files = "report.html, clusters.xlsx, clusters.csv, figures/, result.json" + (", best/" if result.model else "")
-    return "\n".join(["", *table, "", *state_verdicts(result, folder), f"Files in {folder}: {files}"])
+    return "\n" + "\n\n".join([*tables, "\n".join([*lines, f"Files in {folder}: {files}"])])
 
 
-def _state_structure(result: Result) -> str:
-    untuned = result.checkpoints[0].scores or result.final
-    space, which = untuned.embeddings, "embeddings" if result.tuning == "not_trained" else "untuned embeddings"
-    if untuned.k != result.k:
-        which += f" at k = {untuned.k}"
-    comparison = f"on the {which}, the silhouette is {space.silhouette.mean:.3f}"
-    comparison += f" and noise scores {space.floor.mean:.3f}"
-    if result.shuffled_margin is not None:
-        comparison += f"; shuffled words beat noise by {max(0, result.shuffled_margin):.3f}"
-    if result.structure_found:
-        return f"Structure found: {comparison}."
-    return f"No structure found: {comparison}. Do not read these clusters as topics."
-
-
-def _state_tuning(result: Result) -> str:
-    if result.checkpoints[0].scores and result.checkpoints[0].scores.topic_silhouette:
-        return _state_gain(result, "wins" if result.structure_found else "stands, as there are no topics to learn")
-    advice = "" if result.tuning == "helped" else " Of the label-free recipes, recipe=domain usually does best."
-    return _state_gain(result, "wins on the map") + advice
-
-
-def _state_gain(result: Result, how_untuned_won: str) -> str:
-    step = result.selected_step
-    match result.tuning:
-        case "helped":
-            return f"Training helped: step {step} beats the untuned model by more than the spread over seeds."
-        case "within_spread":
-            return f"Training did not clearly help: step {step} wins, but by no more than chance could explain."
-        case "map_only":
-            return (
-                f"Training did not clearly help: step {step} wins on the map, "
-                "but does not stand clearly further above both noise floors than step 0."
-            )
-    kept = (
-        f"The best trained checkpoint (step {result.best_trained_step}) is in best_trained/."
-        if result.best_trained_step
-        else "Every trained checkpoint failed; try a lower train.learning_rate."
-    )
-    return f"Training did not help: the untuned model (step 0) {how_untuned_won}, and is in best/. {kept}"
+def _align(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -1,12 +1,17 @@
-"""The verdicts in plain words, for a reader who did not start the run."""
+"""The verdicts in plain words. The terminal, the page and the workbook all give these."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-from stk_train.report.summary import describe_agreement
-from stk_train.results import Result
+from stk_train.results import Criterion, Result
 
 Tone = Literal["good", "unsure", "bad", "plain"]
+AGREEMENTS = {"accuracy": "accuracy", "nmi": "NMI", "ami": "AMI", "ari": "ARI"}
+CRITERIA: dict[Criterion, str] = {
+    "word_silhouette": "silhouette by shared words",
+    "topic_silhouette": "silhouette in the topic space",
+    "map_silhouette": "silhouette on the map",
+}
 # Hennig's rules of thumb for a Jaccard overlap.
 _STABLE, _DISSOLVED = 0.75, 0.5
 
@@ -19,68 +24,96 @@ class Verdict:
 
 
 def explain_verdicts(result: Result) -> list[Verdict]:
+    """What `result` says of the structure, the training, the clusters' stability, and any labels."""
     verdicts = [_explain_structure(result), _explain_tuning(result), _explain_stability(result)]
     if result.agreement:
-        detail = (
-            f"Agreement runs up to 1 for a perfect match: {describe_agreement(result)}. ARI and AMI are 0 by chance."
-        )
+        scores = ", ".join(f"{name} {result.agreement[key]:.3f}" for key, name in AGREEMENTS.items())
+        detail = f"Agreement runs up to 1 for a perfect match: {scores}. ARI and AMI are 0 by chance."
         verdicts.append(Verdict("plain", "The clusters were checked against your labels.", detail))
     return verdicts
 
 
 def grade_stability(stability: float) -> tuple[Tone, str]:
-    shown = round(stability, 2)
-    return (
-        ("good", "stable")
-        if shown >= _STABLE
-        else ("unsure", "shifting")
-        if shown > _DISSOLVED
-        else ("bad", "unstable")
-    )
+    """The tone and the word for a topic's `stability`."""
+    if (shown := round(stability, 2)) >= _STABLE:
+        return "good", "stable"
+    return ("unsure", "shifting") if shown > _DISSOLVED else ("bad", "unstable")
 
 
 def _explain_structure(result: Result) -> Verdict:
-    space = (result.checkpoints[0].scores or result.final).embeddings
-    when = "The" if result.tuning == "not_trained" else "Before any tuning, the"
+    untuned = result.checkpoints[0].scores or result.final
+    when = "The" if result.tuning == "not_trained" else "Before any training, the"
+    at_k = "" if untuned.k == result.k else f" at k = {untuned.k}"
     detail = (
-        f"{when} documents' separation into groups (the silhouette) is {space.silhouette.mean:.3f}, "
-        f"where random data of the same shape scores {space.floor.mean:.3f}."
+        f"{when} documents' separation into groups (the silhouette){at_k} is {untuned.embeddings.silhouette.mean:.3f}, "
+        f"where random data of the same shape scores {untuned.embeddings.floor.mean:.3f}."
     )
     if result.structure_found:
-        return Verdict("good", "There is structure above the noise floor.", detail)
-    detail += " Chance can explain that, so do not read the clusters below as topics."
-    return Verdict("bad", "No structure found above the noise floor.", detail)
+        return Verdict("good", "Structure found.", detail)
+    if (margin := result.shuffled_margin or 0) > 0:
+        detail += f" The same texts with their words shuffled score {margin:.3f} above random data too."
+    return Verdict(
+        "bad", "No structure found.", f"{detail} Chance can explain that, so do not read the clusters as topics."
+    )
 
 
 def _explain_tuning(result: Result) -> Verdict:
     if result.tuning == "not_trained":
         source = "the model as it was given" if result.model else "the vectors that were given"
-        return Verdict("plain", "No model was tuned.", f"The clusters come from {source}.")
-    scores, kept = {one.step: one.scores for one in result.checkpoints if one.scores}, "The untuned model is used."
-    if not (step := result.selected_step or result.best_trained_step):
-        return Verdict("bad", "Tuning failed.", f"No trained checkpoint was usable. {kept}")
-    change = f"The score that picks the model went from {scores[0].criterion} to {scores[step].criterion}"
-    match result.tuning:
-        case "helped":
-            return Verdict("good", "Tuning helped.", f"{change}, by more than the spread over seeds.")
-        case "within_spread":
-            return Verdict("unsure", "Tuning did not clearly help.", f"{change}, which chance could explain.")
-        case "map_only":
-            return Verdict("unsure", "Tuning did not clearly help.", f"{change}, but not clearly further above noise.")
-    if scores[step].criterion.mean > scores[0].criterion.mean:
-        change += ", but with no topics to learn, that is no gain"
-    return Verdict("unsure", "Tuning did not help.", f"{change}. {kept}")
+        return Verdict("plain", "No model was trained.", f"The clusters come from {source}.")
+    if not (step := result.best_trained_step):
+        remedy = "Every trained checkpoint failed, so the untuned model is used. Try a lower train.learning_rate."
+        return Verdict("bad", "Training did not help.", remedy)
+    evidence, worse = (
+        _weigh_checkpoint(result, step),
+        result.comparison.list_tasks("worse") if result.comparison else (),
+    )
+    if result.tuning == "helped":
+        harm = f", but made {worse[0]} worse" if worse else ""
+        return Verdict(
+            "unsure" if worse else "good", f"Training helped at {' and '.join(result.helped_at)}{harm}.", evidence
+        )
+    if result.tuning == "within_spread":
+        return Verdict(
+            "unsure", "Training made no clear difference.", f"{evidence} It is used, but chance could explain its win."
+        )
+    if result.selected_step:
+        return Verdict(
+            "bad", "Training did not help.", f"{evidence} It is used, since select.by={result.selected_by} chose it."
+        )
+    kept = f"The untuned model is used, and is in best/; step {step} is in best_trained/."
+    if result.selected_by == "map_silhouette":
+        kept = f"By the paper's score, step 0 wins. {kept}"
+    elif not result.structure_found:
+        kept = f"There are no topics to learn. {kept}"
+    return Verdict("unsure", "Training did not help.", f"{evidence} {kept}")
+
+
+def _weigh_checkpoint(result: Result, step: int) -> str:
+    if not (comparison := result.comparison):
+        scores = {one.step: one.scores.get_criterion(result.selected_by) for one in result.checkpoints if one.scores}
+        change = f"the {CRITERIA[result.selected_by]} went from {scores[0]} to {scores[step]}"
+        return f"At step {step}, {change}. Search was not measured."
+    manners = {"better": "better than", "worse": "worse than", "no clear difference": "about as well as"}
+    grouping, search = comparison.grouping, comparison.search
+    return (
+        f"On {comparison.texts} texts that it never saw, step {step} groups {manners[grouping.verdict]} the untuned "
+        f"model, and searches {manners[search.verdict]} it: {search.tuned:.0%} of the texts are found from a part, "
+        f"against {search.base:.0%}."
+    )
 
 
 def _explain_stability(result: Result) -> Verdict:
     stable = [grade_stability(one)[0] == "good" for one in result.cluster_stability]
     share = sum(size for size, one in zip(result.cluster_sizes, stable, strict=True) if one) / sum(result.cluster_sizes)
     headline = f"{sum(stable)} of {len(stable)} clusters {'is' if sum(stable) == 1 else 'are'} stable."
-    detail = "A stable cluster comes out much the same from other random starts."
+    detail = "A stable cluster comes out much the same when the clustering is repeated."
     if any(stable):
         detail += f" These hold {share:.0%} of the documents."
     if any(stable) and not result.structure_found:
         detail += " Noise can be cut the same way twice too, so this proves no topics."
     if not all(stable):
         detail += " The borders of the rest could as well be drawn elsewhere."
+    if result.cluster_silhouette is not None:
+        detail += f" The clusters' own silhouette, on the embeddings, is {result.cluster_silhouette:.3f}."
     return Verdict("good" if share >= _STABLE and result.structure_found else "unsure", headline, detail)

@@ -1,6 +1,7 @@
-"""clusters.xlsx: a summary, the records, and the counts by year. No cell is ever a formula or a link."""
+"""clusters.xlsx: a summary, the records, the tree, and the counts by year. No cell is ever a formula or a link."""
 
 import re
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from stk_train.atomic import replacing
 from stk_train.report.finished_run import FinishedRun, shorten
-from stk_train.report.spreadsheet import iterate_rows
+from stk_train.report.spreadsheet import iterate_rows, tabulate_topics
 from stk_train.report.verdicts import explain_verdicts
 
 # Excel's limits.
@@ -21,13 +22,17 @@ _MAX_WIDTH, _MEASURED_ROWS = 60, 50
 
 
 def write_workbook(path: Path, records: pa.Table, finished: FinishedRun | None = None) -> None:
-    with replacing(path) as partial, Workbook(partial, {"constant_memory": True}) as book:
+    with replacing(path) as partial, Workbook(partial, {"constant_memory": True, "use_zip64": True}) as book:
+        # With a fixed date, the same run writes the same bytes.
+        book.set_properties({"created": datetime(2000, 1, 1)})
         if finished:
             summary = _add_sheet(book, "Summary", finished.tabulate_clusters())
-            for row, verdict in enumerate(explain_verdicts(finished.result), len(finished.summaries) + 2):
+            for row, verdict in enumerate(explain_verdicts(finished.result), len(finished.tree.clusters) + 2):
                 _write_cell(summary, row, 0, f"{verdict.headline} {verdict.detail}")
         for index, start in enumerate(range(0, len(records), _SHEET_ROWS)):
             _add_sheet(book, f"Records {index + 1}" if index else "Records", records.slice(start, _SHEET_ROWS))
+        if finished:
+            _add_sheet(book, "Topics", tabulate_topics(finished.tree))
         if finished and (trends := finished.trends):
             table = finished.tabulate_clusters().select(["cluster", "cluster_name"]).to_pydict()
             _add_sheet(book, "Years", pa.table(table | dict(zip(trends.years, trends.counts.T, strict=True))))

@@ -13,9 +13,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from stk_train.atomic import locking, remove, replacing, write_text
+from stk_train.config.loader import load_recipe, read_recipe_file
 from stk_train.config.schema import Recipe
 from stk_train.errors import UserError
 from stk_train.results import FORMAT, Result, Value
+from stk_train.run.migration import find_retired, upgrade_result
 
 Identity = dict[str, Any]
 
@@ -38,9 +40,9 @@ class _Claim(Value):
 
 def default_folder(recipe_name: str, corpus_file: str, identity: Identity) -> Path:
     """The same for every process and every attempt at one run, and for no other run."""
-    # A key that a later release adds must not rename the folder.
+    # A key that a later release adds must not rename the folder. A new format must, since defaults change with it.
     chosen = {key: value for key, value in identity.items() if value != _DEFAULTS.get(key)}
-    digest = hashlib.sha256(json.dumps(chosen, sort_keys=True).encode()).hexdigest()
+    digest = hashlib.sha256(json.dumps([FORMAT, chosen], sort_keys=True).encode()).hexdigest()
     return Path("checkpoints", f"{recipe_name}-{Path(corpus_file).stem[:40]}-{digest[:8]}").absolute()
 
 
@@ -71,11 +73,25 @@ class RunFolder:
         if not path.is_file():
             raise UserError(f"The run in {self.root} has not finished. Run its command again, which resumes it.")
         try:
-            return Result.model_validate_json(path.read_bytes())
-        except ValidationError:
+            return Result.model_validate(upgrade_result(json.loads(path.read_bytes())))
+        except (ValueError, LookupError, TypeError):
             raise UserError(f"{path} is damaged. Restore it, or run again with a new run.dir.") from None
 
+    def read_recipe(self, overrides: dict[str, str] | None = None) -> Recipe:
+        """The run's recipe, with the `overrides` of a command line. A retired setting has its default."""
+        defaults = dict.fromkeys(self.read_retired_settings(), "null")
+        return load_recipe(str(self / "recipe.yaml"), defaults | (overrides or {}))
+
+    def read_retired_settings(self) -> dict[str, Any]:
+        """The settings that the run was trained with, and that today's recipes cannot have."""
+        return find_retired(read_recipe_file(str(self / "recipe.yaml")))
+
+    def read_identity(self) -> Identity:
+        """The settings, model and corpus that make this run the run that it is."""
+        return self._read_claim().identity
+
     def read_language(self) -> str:
+        """The language of the run's corpus."""
         return self._read_claim().language
 
     def read_finished(self, identity: Identity) -> Result | None:
@@ -100,6 +116,8 @@ class RunFolder:
                     remove(self / name)
                 claim = _Claim(format=FORMAT, id=uuid.uuid4().hex[:12], identity=identity, language=language)
                 write_text(self / _CLAIM, claim.model_dump_json(indent=2))
+            elif (claim := self._read_claim()).format < FORMAT:
+                write_text(self / _CLAIM, claim.model_copy(update={"format": FORMAT}).model_dump_json(indent=2))
             yield self._read_claim().id
 
     def keep_candidates(self, steps: set[int]) -> None:

@@ -5,7 +5,7 @@ import json
 import pickle
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,11 @@ import torch
 
 from stk_train.atomic import replacing
 from stk_train.checksums import find_damage, seal
-from stk_train.encoder.forward import Encoder
+from stk_train.config.schema import Recipe
 from stk_train.errors import UserError
-from stk_train.results import Checkpoint
+from stk_train.results import FORMAT
 from stk_train.run.folder import RunFolder
 from stk_train.run.history import History
-from stk_train.scoring.selection import choose_best
 
 _SIGNS_OF_DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, pickle.UnpicklingError),
@@ -28,8 +27,9 @@ _SIGNS_OF_DAMAGE = (
 
 
 class SavedState:
-    def __init__(self, folder: RunFolder, texts: Sequence[str]) -> None:
-        self.folder = folder
+    def __init__(self, folder: RunFolder, recipe: Recipe, texts: Sequence[str]) -> None:
+        """For the run of `recipe` in `folder`, on these distinct `texts`."""
+        self.folder, self.recipe = folder, recipe
         # The run's identity covers the files. Another release may prepare other texts from them.
         digest = hashlib.sha256()
         for text in texts:
@@ -37,10 +37,12 @@ class SavedState:
         self.texts = digest.hexdigest()
 
     def write(self, history: History, trainer: dict[str, Any]) -> None:
+        """Saves the `history` and the `trainer`'s state, and deletes the checkpoints that can no longer win."""
+        state = {"format": FORMAT, "texts": self.texts, "history": history.model_dump_json(), "trainer": trainer}
         with replacing(self.folder.state) as path, path.open("wb") as file:
-            torch.save({"texts": self.texts, "history": history.model_dump_json(), "trainer": trainer}, file)
+            torch.save(state, file)
         # Only now has the saved history stopped referring to the earlier leader.
-        self.folder.keep_candidates(find_leaders(history.checkpoints))
+        self.folder.keep_candidates(self.find_leaders(history))
 
     def read(self) -> tuple[History, dict[str, Any]]:
         """The history and the trainer's state. Both are empty if nothing was saved."""
@@ -52,36 +54,34 @@ class SavedState:
                 if archive.testzip():
                     raise zipfile.BadZipFile
             state = torch.load(self.folder.state, map_location="cpu", weights_only=True)
+            if state["format"] != FORMAT:
+                raise ValueError
             texts, history, trainer = state["texts"], History.model_validate_json(state["history"]), state["trainer"]
         except _SIGNS_OF_DAMAGE:
             raise self._refuse(f"{self.folder.state} is damaged, or was not written by this release") from None
         if texts != self.texts:
             raise self._refuse("The files are the same, but this release prepares other texts than the saved run had")
-        for step in sorted(find_leaders(history.checkpoints)):
+        for step in sorted(self.find_leaders(history)):
             for part in ("model", "sample"):
                 if damaged := find_damage(self.folder.candidate(step) / part):
                     raise self._refuse(f"{damaged} is damaged or missing")
         return history, trainer
 
-    def write_candidate(self, step: int, encoder: Encoder, sample: np.ndarray) -> None:
+    def find_leaders(self, history: History) -> set[int]:
+        """The steps in `history` that can still be exported."""
+        return {0, history.select(self.recipe).best_trained or 0}
+
+    def write_candidate(self, step: int, save_model: Callable[[Path], None], sample: np.ndarray) -> None:
+        """Keeps the checkpoint `step`, which `save_model` writes to a folder, and the `sample` of its vectors."""
         with replacing(self.folder.candidate(step)) as folder:
-            save_model(encoder, folder / "model")
+            save_model(folder / "model")
             (folder / "sample").mkdir()
             np.save(folder / "sample/vectors.npy", sample)
             seal(folder / "sample")
 
     def read_sample(self, step: int) -> np.ndarray:
+        """The vectors that were kept with the checkpoint `step`."""
         return np.load(self.folder.candidate(step) / "sample/vectors.npy")
 
     def _refuse(self, cause: str) -> UserError:
         return UserError(f"{cause}. Delete {self.folder.state} to train again from step 0, or set another run.dir.")
-
-
-def save_model(encoder: Encoder, folder: Path) -> None:
-    encoder.save(folder)
-    seal(folder)
-
-
-def find_leaders(checkpoints: tuple[Checkpoint, ...]) -> set[int]:
-    """The steps that can still be exported."""
-    return {0, choose_best(checkpoints, trained_only=True) or 0}

@@ -1,81 +1,30 @@
 """store/ in a run folder: what the report, reclustering and assign read. Parquet, JSON and plain arrays; no pickle."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
-from pydantic import TypeAdapter
 
 from stk_train.atomic import replacing, write_text
-from stk_train.errors import UserError
+from stk_train.maps.seeded import SeededMaps
+from stk_train.records import Records
 from stk_train.results import NONE, Value
+from stk_train.run import format_1
+from stk_train.run.arrays import read_arrays, reading, write_arrays
 from stk_train.run.folder import RunFolder
+from stk_train.topics.clusterers import Clusterer, MapClusterer, TreeClusterer
+from stk_train.topics.membership import Peers
+from stk_train.topics.naming import Topic
+from stk_train.topics.space import TopicSpace
+from stk_train.topics.tree import Assignment, TopicTree
 
 
-class ClusterSummary(Value):
-    """This is users' text, so it is no part of a Result."""
-
-    number: int
-    name: str
-    keywords: tuple[str, ...]
-    size: int
-    stability: float
-    typical: tuple[int, ...]
-    """Positions among the records."""
-
-
-_SUMMARIES = TypeAdapter(tuple[ClusterSummary, ...])
-
-
-@dataclass(frozen=True)
-class Records:
-    source: pa.Table
-    """The input's own columns; none where only vectors were given."""
-    fields: pa.Table
-    """Title, abstract, keywords, year and id, as cleaned; readable_title and readable_abstract."""
-    distinct_of: np.ndarray
-    labels: np.ndarray | None
-    """For each distinct text, the label that it is scored against, or ""."""
-
-    @cached_property
-    def has_text(self) -> np.ndarray:
-        return self.distinct_of != NONE
-
-    @cached_property
-    def weights(self) -> np.ndarray:
-        """How many records each distinct text has."""
-        return np.bincount(self.distinct_of[self.has_text])
-
-    @cached_property
-    def first_rows(self) -> np.ndarray:
-        """Each distinct text's first record."""
-        positions, rows = np.unique(self.distinct_of, return_index=True)
-        return rows[positions != NONE]
-
-    def list_field(self, name: str, rows: np.ndarray | Sequence[int]) -> list[str]:
-        return self.fields[name].take(np.asarray(rows, dtype=int)).to_pylist()
-
-    def spread(self, values: np.ndarray, missing: float) -> np.ndarray:
-        """Gives each record what its distinct text got."""
-        spread = np.full((len(self.distinct_of), *values.shape[1:]), missing, dtype=values.dtype)
-        spread[self.has_text] = values[self.distinct_of[self.has_text]]
-        return spread
-
-
-@dataclass(frozen=True)
-class Places:
-    """Of every distinct text."""
-
-    points: np.ndarray
-    clusters: np.ndarray
-    firmness: np.ndarray
+class _Topics(Value):
+    main: int
+    levels: tuple[tuple[Topic, ...], ...]
 
 
 @dataclass(frozen=True)
@@ -87,67 +36,101 @@ class Store:
         return self.folder / "store"
 
     def read_losses(self) -> dict[int, float]:
-        with _reading(self.folder / "metrics.jsonl") as path:
+        """The training loss by step."""
+        with reading(self.folder / "metrics.jsonl") as path:
             rows = map(json.loads, path.read_bytes().splitlines())
             return {row["step"]: row["train/loss"] for row in rows if row.get("train/loss") is not None}
 
-    def write_records(self, records: Records, vectors: np.ndarray) -> None:
+    def write_texts(self, records: Records) -> None:
+        """Writes the input's columns and the cleaned fields of `records`."""
         for name, table in (("source", records.source), ("fields", records.fields)):
             with replacing(self.root / f"{name}.parquet") as partial:
                 parquet.write_table(table, partial, compression="zstd")
+
+    def write_topic_model(self, tree: TopicTree, records: Records, vectors: np.ndarray) -> None:
+        """Writes all that places a new text: the `tree`, and the `vectors` of the distinct texts of `records`."""
+        write_text(self.root / "topics.json", _Topics(main=tree.main, levels=tree.levels).model_dump_json(indent=2))
+        write_arrays(self.root / "topics.npz", vars(tree.assignment))
         # Only which labels are equal matters, and an array of strings is as wide as the longest.
         labels = np.array([]) if records.labels is None else records.labels
         codes = np.where(labels == "", NONE, np.unique(labels, return_inverse=True)[1])
-        self.write_arrays("records", {"distinct_of": records.distinct_of, "labels": codes})
+        write_arrays(self.root / "records.npz", {"distinct_of": records.distinct_of, "labels": codes})
         with replacing(self.folder / "embeddings.npy") as partial:
             np.save(partial, records.spread(vectors, 0))
 
-    def read_records(self) -> Records:
-        tables = []
-        for name in ("source", "fields"):
-            with _reading(self.root / f"{name}.parquet") as path, parquet.ParquetFile(path) as file:
-                tables.append(file.read())
-        arrays = self.read_arrays("records")
-        labels = np.where(arrays["labels"] == NONE, "", arrays["labels"].astype(str))
-        return Records(tables[0], tables[1], arrays["distinct_of"], labels if len(labels) else None)
+    def read_records(self, with_texts: bool = True) -> Records:
+        """The records. Their tables are empty unless `with_texts`."""
+        tables = [self._read_table(name) if with_texts else pa.table({}) for name in ("source", "fields")]
+        with reading(self.root / "records.npz") as path:
+            arrays = read_arrays(path)
+            labels = np.where(arrays["labels"] == NONE, "", arrays["labels"].astype(str))
+            return Records(tables[0], tables[1], arrays["distinct_of"], labels if len(labels) else None)
 
     def read_vectors(self, records: Records) -> np.ndarray:
-        """One for each distinct text."""
-        with _reading(self.folder / "embeddings.npy") as path:
+        """A vector for each distinct text of `records`."""
+        with reading(self.folder / "embeddings.npy") as path:
             vectors = np.lib.format.open_memmap(path, mode="r")
             if len(vectors) != len(records.distinct_of):
                 raise ValueError("it has another run's number of rows")
             return np.asarray(vectors[records.first_rows])
 
-    def write_clusters(self, places: Places, summaries: tuple[ClusterSummary, ...]) -> None:
-        self.write_arrays("places", vars(places))
-        write_text(self.root / "clusters.json", _SUMMARIES.dump_json(summaries, indent=2).decode())
+    def read_tree(self) -> TopicTree:
+        """The topics, and those of each distinct text."""
+        if format_1.is_in(self.root):
+            return format_1.read_tree(self.root)
+        with reading(self.root / "topics.json") as path:
+            topics = _Topics.model_validate_json(path.read_bytes())
+        with reading(self.root / "topics.npz") as path:
+            return TopicTree(topics.levels, topics.main, Assignment(**read_arrays(path)))
 
-    def read_clusters(self) -> tuple[Places, tuple[ClusterSummary, ...]]:
-        with _reading(self.root / "clusters.json") as path:
-            return Places(**self.read_arrays("places")), _SUMMARIES.validate_json(path.read_bytes())
+    def write_map(self, points: np.ndarray, rows: np.ndarray, maps: SeededMaps) -> None:
+        """Writes the `points` of all distinct texts, and the `maps` that t-SNE made of those in `rows`."""
+        write_arrays(self.root / "places.npz", {"points": points})
+        write_arrays(self.root / "maps.npz", {"rows": rows, **vars(maps)})
+
+    def read_points(self) -> np.ndarray:
+        """Each distinct text's place on the map."""
+        with reading(self.root / "places.npz") as path:
+            return read_arrays(path)["points"]
+
+    def read_maps(self) -> tuple[np.ndarray, SeededMaps]:
+        """The distinct texts that t-SNE laid out, and its maps of them."""
+        if format_1.is_in(self.root):
+            return format_1.read_maps(self.root)
+        with reading(self.root / "maps.npz") as path:
+            arrays = read_arrays(path)
+            return arrays.pop("rows"), SeededMaps(**arrays)
+
+    def write_clusterer(self, clusterer: Clusterer, peers: Peers) -> None:
+        """Writes what another k needs beside the maps: the `clusterer`, and every text's `peers` among its rows."""
+        write_arrays(self.root / "peers.npz", vars(peers))
+        if isinstance(clusterer, TreeClusterer):
+            arrays = {"rows": clusterer.rows, "classes": clusterer.classes, **vars(clusterer.space)}
+            write_arrays(self.root / "space.npz", arrays)
+
+    def read_clusterer(self, vectors: np.ndarray, threads: int) -> tuple[Clusterer, Peers]:
+        """What `write_clusterer` wrote. An older folder lacks some of it, which is worked out from its `vectors`."""
+        if format_1.is_in(self.root):
+            return format_1.read_clusterer(self.root, vectors, threads)
+        with reading(self.root / "peers.npz") as path:
+            peers = Peers(**read_arrays(path))
+        if len(self.folder.read_result().levels) == 1:
+            return MapClusterer(*self.read_maps()), peers
+        with reading(self.root / "space.npz") as path:
+            arrays = read_arrays(path)
+            rows, classes = arrays.pop("rows"), arrays.pop("classes", None)
+            return TreeClusterer(rows, TopicSpace(**arrays), classes), peers
 
     def write_step_map(self, step: int, rows: np.ndarray, points: np.ndarray) -> None:
-        self.write_arrays(f"step-{step}", {"rows": rows, "points": points})
+        """Writes the `points` of the scored sample, whose distinct texts are `rows`, at the checkpoint `step`."""
+        write_arrays(self.root / f"step-{step}.npz", {"rows": rows, "points": points})
 
     def read_step_map(self, step: int) -> tuple[np.ndarray, np.ndarray]:
-        """The scored sample's positions among the distinct texts, and its map at a checkpoint."""
-        arrays = self.read_arrays(f"step-{step}")
-        return arrays["rows"], arrays["points"]
+        """The scored sample's positions among the distinct texts, and its map at the checkpoint `step`."""
+        with reading(self.root / f"step-{step}.npz") as path:
+            arrays = read_arrays(path)
+            return arrays["rows"], arrays["points"]
 
-    def write_arrays(self, name: str, arrays: Mapping[str, np.ndarray]) -> None:
-        with replacing(self.root / f"{name}.npz") as partial:
-            np.savez(partial, allow_pickle=False, **arrays)
-
-    def read_arrays(self, name: str) -> dict[str, np.ndarray]:
-        with _reading(self.root / f"{name}.npz") as path, path.open("rb") as file:
-            return dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[Path]:
-    try:
-        yield path
-    except (FileNotFoundError, ValueError, KeyError, TypeError, EOFError, BadZipFile, pa.ArrowException) as error:
-        reason = "missing" if isinstance(error, FileNotFoundError) else f"damaged ({str(error).splitlines()[0]})"
-        raise UserError(f"{path} is {reason}. Copy the whole run folder again, or repeat the run.") from None
+    def _read_table(self, name: str) -> pa.Table:
+        with reading(self.root / f"{name}.parquet") as path, parquet.ParquetFile(path) as file:
+            return file.read()

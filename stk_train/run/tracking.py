@@ -35,9 +35,11 @@ def name_scores(scores: Scores, prefix: str) -> dict[str, float]:
         for space_name, space in (("map", scores.map), ("embeddings", scores.embeddings))
         for name, spread in {"silhouette": space.silhouette, "floor": space.floor, **space.agreement}.items()
     }
-    if scores.topic_silhouette:
-        spreads[f"{prefix}/topic_silhouette"] = scores.topic_silhouette
-    return {name: one.mean for name, one in spreads.items()} | {f"{name}_std": one.std for name, one in spreads.items()}
+    fixed = {"topic_silhouette": scores.topic_silhouette, "word_silhouette": scores.word_silhouette}
+    spreads |= {f"{prefix}/{name}": spread for name, spread in fixed.items() if spread}
+    means = {name: one.mean for name, one in spreads.items()}
+    search = {} if scores.search is None else {f"{prefix}/search": scores.search}
+    return means | {f"{name}_std": one.std for name, one in spreads.items()} | search
 
 
 class Tracker:

@@ -1,7 +1,15 @@
 """Structureless data to measure a silhouette against."""
 
+import re
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import linalg
+
+from stk_train.han import HAN
+
+_PIECE = re.compile(rf"[{HAN}]{{1,2}}|\s*[^\s{HAN}]+")
+_MAX_CHARACTERS = 4000
 
 
 class MatchedNoise:
@@ -17,3 +25,11 @@ class MatchedNoise:
         # A raw draw adds its own sampling error to the covariance, which would raise the floor of a small corpus.
         white, triangle = linalg.qr(noise - noise.mean(axis=0), mode="economic")
         return self.mean + (white * np.sign(triangle.diagonal())) @ self.scaled_axes
+
+
+def shuffle_words(texts: Sequence[str], seed: int) -> list[str]:
+    """Texts of the same lengths and the same words, with no topics."""
+    pieces = [_PIECE.findall(f" {text[:_MAX_CHARACTERS]}") for text in texts]
+    dealt = np.array([piece for text in pieces for piece in text], dtype=object)
+    np.random.default_rng([seed, 4]).shuffle(dealt)
+    return ["".join(text).strip() for text in np.split(dealt, np.cumsum([len(text) for text in pieces])[:-1])]

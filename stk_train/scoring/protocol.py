@@ -1,22 +1,25 @@
 """The paper's protocol: t-SNE, KMeans and the silhouette over several seeds, on the vectors and on matched noise."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.metrics import pairwise_distances, silhouette_samples
 from sklearn.preprocessing import normalize
 
 from stk_train.config.schema import ClusterConfig
 from stk_train.maps.affinities import compute_affinities, limit_perplexity
+from stk_train.maps.seeded import SeededMaps
 from stk_train.maps.tsne import run_tsne
-from stk_train.parallel import run_all
+from stk_train.parallel import list_seeds, run_all
 from stk_train.results import Elbow, Scores, SpaceScores, Spread
+from stk_train.scoring.agreement import find_most_typical, score_agreement
 from stk_train.scoring.noise import MatchedNoise
 from stk_train.scoring.silhouette import compute_silhouette
-from stk_train.topics.kmeans import find_elbow, find_most_typical, fit_kmeans, score_agreement
+from stk_train.topics.kmeans import find_elbow, fit_kmeans
 
 _MARGIN_RUNS = 4
+_RESCORED_RUNS, _RESCORED_TEXTS = 4, 1000
 
 
 @dataclass(frozen=True)
@@ -24,26 +27,20 @@ class Partition:
     points: np.ndarray
     clusters: np.ndarray
     silhouette: float
-    layouts: tuple[np.ndarray, ...] = ()
-    """Of the most typical map only: every run's map, real and noise in turn."""
 
 
 @dataclass(frozen=True)
-class Reference:
-    """A space that no checkpoint can reshape, in which all of them are judged."""
+class Partitions:
+    """What the seeds made of the real vectors."""
 
-    points: np.ndarray
-    judged: np.ndarray
-    """The rows whose silhouettes count."""
+    maps: SeededMaps
+    on_map: list[np.ndarray]
+    on_embeddings: list[np.ndarray]
 
-    def score(self, partitions: list[np.ndarray]) -> Spread:
-        distances = pairwise_distances(self.points, metric="cosine")
-        return _spread(
-            [
-                silhouette_samples(distances, one, metric="precomputed")[self.judged].mean() if one.any() else 0.0
-                for one in partitions
-            ]
-        )
+    @property
+    def shown(self) -> np.ndarray:
+        """The clusters of the map that is drawn."""
+        return self.on_map[self.maps.shown]
 
 
 @dataclass(frozen=True)
@@ -54,59 +51,67 @@ class Protocol:
 
     @property
     def seeds(self) -> list[int]:
-        return np.random.SeedSequence(self.seed).generate_state(self.config.runs).tolist()
+        return list_seeds(self.seed, self.config.runs)
 
     def find_elbow(self, vectors: np.ndarray) -> Elbow:
         return find_elbow(normalize(vectors), self.config.max_k, self.seed, self.threads)
 
     def score(
-        self,
-        vectors: np.ndarray,
-        k: int,
-        labels: np.ndarray | None,
-        reference: Reference | None = None,
-        layouts: np.ndarray | None = None,
-    ) -> tuple[Scores, Partition]:
-        """The scores, and the most typical of the maps. Labels only score; given layouts spare the t-SNE."""
+        self, vectors: np.ndarray, k: int, labels: np.ndarray | None, maps: SeededMaps | None = None
+    ) -> tuple[Scores, Partitions]:
+        """The scores of `vectors` in `k` clusters, and those clusters. `labels` only score; `maps` spare the t-SNE."""
         unit = normalize(vectors)
         perplexity = limit_perplexity(self.config.perplexity, len(unit))
         preparations = [lambda: compute_affinities(unit, perplexity), lambda: MatchedNoise(unit)]
         affinities, noise = run_all("Finding neighbours", lambda prepare: prepare(), preparations, self.threads)
 
-        def run(job: tuple[bool, int]) -> tuple[Partition, np.ndarray, float]:
-            is_real, seed = job
+        def run(job: tuple[int, bool]) -> tuple[Partition, np.ndarray, float]:
+            number, is_real = job
+            seed = self.seeds[number]
             points = unit if is_real else normalize(noise.draw(seed))
-            if layouts is None:
+            if maps is None:
                 graph = affinities if is_real else compute_affinities(points, perplexity)
                 on_map = self.map_and_cluster(graph, k, seed)
             else:
-                on_map = partition(layouts[jobs.index(job)], k, seed)
+                on_map = partition((maps.real if is_real else maps.noise)[number], k, seed)
             direct = partition(points, k, seed)
             return on_map, direct.clusters, direct.silhouette
 
-        jobs = [(is_real, seed) for seed in self.seeds for is_real in (True, False)]
-        maps, clusters, silhouettes = zip(*run_all("Clustering", run, jobs, self.threads), strict=True)
-        map_clusters = [one.clusters for one in maps]
+        runs = self.config.runs
+        jobs = [(number, is_real) for is_real in (True, False) for number in range(runs)]
+        outcomes = run_all("Clustering", run, jobs, self.threads)
+        real_maps, on_embeddings, silhouettes = map(list, zip(*outcomes[:runs], strict=True))
+        noise_maps, _, floors = map(list, zip(*outcomes[runs:], strict=True))
+        on_map = [one.clusters for one in real_maps]
+        map_silhouettes, map_floors = ([one.silhouette for one in group] for group in (real_maps, noise_maps))
         scores = Scores(
             texts=len(unit),
             k=k,
             perplexity=perplexity,
-            map=_summarise([one.silhouette for one in maps], map_clusters, labels),
-            embeddings=_summarise(list(silhouettes), list(clusters), labels),
-            topic_silhouette=reference and reference.score(list(clusters[::2])),
+            map=_summarise(map_silhouettes, map_floors, on_map, labels),
+            embeddings=_summarise(silhouettes, floors, on_embeddings, labels),
         )
-        typical = maps[::2][find_most_typical(map_clusters[::2])]
-        return scores, replace(typical, layouts=tuple(one.points for one in maps))
+        real, fake = (np.stack([one.points for one in group]) for group in (real_maps, noise_maps))
+        return scores, Partitions(SeededMaps(real, fake, find_most_typical(on_map)), on_map, on_embeddings)
 
-    def measure_margin(self, vectors: np.ndarray, k: int) -> float:
-        """How far the silhouette on the embeddings lies above its floor."""
+    def rescore(self, vectors: np.ndarray, k: int, labels: np.ndarray | None, maps: SeededMaps) -> Scores:
+        """As `score`, but quickly: on a sample of the `maps` that were made of `vectors`, and with fewer seeds."""
+        size = max(_RESCORED_TEXTS, 10 * k)
+        kept = np.sort(np.random.default_rng([self.seed, 7]).permutation(len(vectors))[:size])
+        fewer = replace(self, config=self.config.model_copy(update={"runs": min(len(maps.real), _RESCORED_RUNS)}))
+        sampled = SeededMaps(maps.real[:, kept], maps.noise[:, kept], maps.shown)
+        return fewer.score(vectors[kept], k, None if labels is None else labels[kept], sampled)[0]
+
+    def score_embeddings(self, vectors: np.ndarray, k: int) -> SpaceScores:
+        """The silhouette of `vectors` in `k` clusters and its floor, with no map and with fewer seeds."""
         unit = normalize(vectors)
         noise = MatchedNoise(unit)
 
-        def run(seed: int) -> float:
-            return partition(unit, k, seed).silhouette - partition(normalize(noise.draw(seed)), k, seed).silhouette
+        def run(seed: int) -> tuple[float, float]:
+            return partition(unit, k, seed).silhouette, partition(normalize(noise.draw(seed)), k, seed).silhouette
 
-        return float(np.mean(run_all("Clustering shuffled words", run, self.seeds[:_MARGIN_RUNS], self.threads)))
+        silhouettes, floors = zip(*run_all("Clustering", run, self.seeds[:_MARGIN_RUNS], self.threads), strict=True)
+        return SpaceScores(silhouette=summarise_seeds(silhouettes), floor=summarise_seeds(floors), agreement={})
 
     def map_and_cluster(self, affinities: csr_array, k: int, seed: int) -> Partition:
         return partition(run_tsne(affinities, self.config.iterations, seed), k, seed)
@@ -117,15 +122,17 @@ def partition(points: np.ndarray, k: int, seed: int) -> Partition:
     return Partition(points, clusters, compute_silhouette(points, clusters))
 
 
-def _summarise(silhouettes: list[float], clusters: list[np.ndarray], labels: np.ndarray | None) -> SpaceScores:
-    """The runs alternate between the real vectors and noise."""
-    agreements = [{} if labels is None else score_agreement(labels, found) for found in clusters[::2]]
-    return SpaceScores(
-        silhouette=_spread(silhouettes[::2]),
-        floor=_spread(silhouettes[1::2]),
-        agreement={name: _spread([one[name] for one in agreements]) for name in agreements[0]},
-    )
-
-
-def _spread(values: list[float]) -> Spread:
+def summarise_seeds(values: Sequence[float] | np.ndarray) -> Spread:
+    """The mean and standard deviation of `values`, which hold one score for each seed."""
     return Spread(mean=np.mean(values), std=np.std(values, ddof=1))
+
+
+def _summarise(
+    silhouettes: list[float], floors: list[float], clusters: list[np.ndarray], labels: np.ndarray | None
+) -> SpaceScores:
+    agreements = [{} if labels is None else score_agreement(labels, found) for found in clusters]
+    return SpaceScores(
+        silhouette=summarise_seeds(silhouettes),
+        floor=summarise_seeds(floors),
+        agreement={name: summarise_seeds([one[name] for one in agreements]) for name in agreements[0]},
+    )

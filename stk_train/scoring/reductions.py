@@ -15,10 +15,11 @@ from stk_train.maps.tsne import run_tsne
 from stk_train.neighbours import find_neighbours
 from stk_train.parallel import run_all
 from stk_train.results import Spread
+from stk_train.scoring.agreement import find_most_typical, score_agreement
 from stk_train.scoring.noise import MatchedNoise
-from stk_train.scoring.protocol import Partition, Protocol, Reference, partition
-from stk_train.scoring.silhouette import compute_silhouette
-from stk_train.topics.kmeans import find_most_typical, fit_kmeans, score_agreement
+from stk_train.scoring.protocol import Partition, Protocol, partition, summarise_seeds
+from stk_train.scoring.silhouette import Reference, compute_silhouette
+from stk_train.topics.kmeans import fit_kmeans
 
 _UMAP_NEIGHBOURS = 15
 
@@ -65,8 +66,8 @@ class Reductions:
         pooled = np.hstack([normalize(unit - unit.mean(axis=0)) for unit in units])
         jobs = [(unit, seed) for unit in units for seed in protocol.seeds]
         found = run_all("Ranking", lambda job: fit_kmeans(job[0], self.k, job[1]).labels_, jobs, protocol.threads)
-        reference, runs = Reference(pooled, np.arange(len(pooled))), protocol.config.runs
-        return [reference.score(found[start : start + runs]) for start in range(0, len(found), runs)]
+        silhouettes = Reference(pooled, np.arange(len(pooled))).score(found).mean(axis=1)
+        return list(map(summarise_seeds, silhouettes.reshape(len(units), -1)))
 
     def _prepare(self, unit: np.ndarray, reduction: Reduction) -> Callable[[int], np.ndarray]:
         """Finds the neighbours once, and returns what lays them out for a seed."""
@@ -93,7 +94,7 @@ class Reductions:
             for real, floor in runs
         ]
         columns = {name: np.array([one[name] for one in each]) for name in each[0]}
-        figures = {name: Spread(mean=np.mean(one), std=np.std(one, ddof=1)) for name, one in columns.items()}
+        figures = {name: summarise_seeds(one) for name, one in columns.items()}
         typical = runs[find_most_typical([real.clusters for real, _ in runs])][0]
         return ReductionScores(reduction, clusterer, figures, typical)
 

@@ -1,96 +1,96 @@
 """Which checkpoint wins, and what the scores allow a run to claim. No label is read here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, reduce
 
 import numpy as np
-from sklearn.preprocessing import normalize
 
-from stk_train.results import Checkpoint, Scores, Tuning
+from stk_train.results import Change, Checkpoint, Comparison, Criterion, Task, Tuning, Value
+from stk_train.scoring.resampling import measure_change
 
-# Texts of randomly drawn words clear the Gaussian floor by a little, since their embeddings are not quite Gaussian.
-_MIN_MARGIN = 0.01
-# Where that is measured, by shuffling the words, the measure takes its place, with room for its error.
-_SHUFFLED_RATIO, _SHUFFLED_MARGIN = 1.5, 0.004
-_MIN_SPREADS = 3
-# Where every seed finds the same clusters there is no spread, and a few texts that change sides would count as a gain.
-_MIN_GAIN = 0.005
+# Where every text moves the same way, a difference can be certain and still too small to matter.
+_LEAST_GROUPING, _LEAST_SEARCH = 0.005, 0.02
+# Picking the likelier of two checkpoints needs less proof than a claim does: about one standard error.
+_TIE_CONFIDENCE = 0.7
+
+
+class HeldBackScores(Value):
+    """One checkpoint's score for each held-back text."""
+
+    grouping: tuple[tuple[float, ...], ...]
+    """Silhouettes in the reference space, with a row for each seed."""
+    search: tuple[bool, ...]
 
 
 @dataclass(frozen=True)
-class Extent:
-    """How much room a cloud of unit vectors takes."""
+class Selection:
+    checkpoints: Sequence[Checkpoint]
+    held_back: Mapping[int, HeldBackScores]
+    """By step, for the checkpoints that did not fail."""
+    by: Criterion
+    structure_found: bool
+    uses_labels: bool = False
+    """Labels ask for one grouping, whatever that costs in search."""
 
-    variance: float
-    dimensions: float
+    @cached_property
+    def best_trained(self) -> int | None:
+        """The best step after 0, or None if there is none. A step that has lost once never wins later."""
+        steps = [one.step for one in self.checkpoints if one.step and one.scores]
+        return reduce(self._prefer, steps) if steps else None
 
+    @cached_property
+    def winner(self) -> int:
+        """The step whose model the run delivers."""
+        if not (step := self.best_trained):
+            return 0
+        # A model that has learnt a topic space made of noise is no better, so only search can earn it the win.
+        if self.by != "map_silhouette" and not self.structure_found:
+            return step if self._compare_search(0, step).verdict == "better" else 0
+        return self._prefer(0, step)
 
-def measure_extent(vectors: np.ndarray) -> Extent:
-    unit = normalize(vectors.astype(np.float64))
-    covariance = np.cov(unit, rowvar=False)
-    variance = float(covariance.trace())
-    return Extent(variance, dimensions=variance**2 / max(float(np.square(covariance).sum()), 1e-300))
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        """The best trained checkpoint against the base model, if there is one."""
+        if not (step := self.best_trained):
+            return None
+        before, after = (np.array(self.held_back[one].grouping) for one in (0, step))
+        grouping = measure_change(before, after, _LEAST_GROUPING)
+        if grouping.verdict == "better" and not self.structure_found:
+            grouping = grouping.model_copy(update={"verdict": "no clear difference"})
+        return Comparison(step=step, texts=before.shape[1], grouping=grouping, search=self._compare_search(0, step))
 
+    @property
+    def helped_at(self) -> tuple[Task, ...]:
+        """The tasks at which the delivered model is clearly better than the base."""
+        return self.comparison.list_tasks("better") if self.comparison and self.winner else ()
 
-def expect_extent(untuned: np.ndarray, target: np.ndarray | None) -> Extent:
-    """A model that learns a space of few dimensions ends with as few, and has not collapsed."""
-    extent = measure_extent(untuned)
-    if target is None:
-        return extent
-    return Extent(extent.variance, min(extent.dimensions, measure_extent(target).dimensions))
+    @property
+    def verdict(self) -> Tuning:
+        """What the run may say of its training."""
+        if len(self.checkpoints) == 1:
+            return "not_trained"
+        if self.helped_at:
+            return "helped"
+        is_worse = not self.comparison or self.comparison.list_tasks("worse")
+        return "did_not_help" if is_worse or not self.winner else "within_spread"
 
+    def _prefer(self, earlier: int, later: int) -> int:
+        if self.by == "map_silhouette":
+            on_map = {one.step: one.scores.map.silhouette.mean for one in self.checkpoints if one.scores}
+            return max(earlier, later, key=on_map.__getitem__)
+        fit = [
+            step for step in (earlier, later) if self.uses_labels or self._compare_search(0, step).verdict != "worse"
+        ]
+        if len(fit) == 1:
+            return fit[0]
+        before, after = (np.array(self.held_back[step].grouping) for step in (earlier, later))
+        grouping = measure_change(before, after, _LEAST_GROUPING / 2, _TIE_CONFIDENCE)
+        if self.structure_found and grouping.verdict != "no clear difference":
+            return later if grouping.verdict == "better" else earlier
+        means = {earlier: grouping.base, later: grouping.tuned}
+        return max(earlier, later, key=lambda step: (sum(self.held_back[step].search), means[step]))
 
-def find_failure(vectors: np.ndarray, untuned: Extent | None) -> str | None:
-    """A wrecked encoder puts every text on a point or a line, and that earns a high silhouette."""
-    if not np.isfinite(vectors).all():
-        return "the embeddings are NaN"
-    extent = measure_extent(vectors)
-    untuned = untuned or extent
-    if extent.variance < max(untuned.variance / 100, 1e-10):
-        return "the embeddings collapsed to a point"
-    if extent.dimensions < min(5, untuned.dimensions / 4):
-        return f"the embeddings collapsed from {untuned.dimensions:.0f} dimensions to {extent.dimensions:.0f}"
-    return None
-
-
-def choose_best(checkpoints: Sequence[Checkpoint], trained_only: bool = False) -> int | None:
-    """The step with the best criterion. A tie goes to the earlier step."""
-    criteria = {
-        one.step: one.scores.criterion.mean for one in checkpoints if one.scores and (one.step or not trained_only)
-    }
-    return max(criteria, key=criteria.__getitem__, default=None)
-
-
-def choose_winner(checkpoints: Sequence[Checkpoint], shuffled_margin: float | None) -> int:
-    untuned = checkpoints[0].scores
-    # A topic space can be made of noise too, and a model that has learnt it is no better.
-    if untuned and untuned.topic_silhouette and not has_structure(untuned, shuffled_margin):
-        return 0
-    return choose_best(checkpoints) or 0
-
-
-def has_structure(scores: Scores, shuffled_margin: float | None = None) -> bool:
-    """Judged on the embeddings, because t-SNE draws blobs from noise too."""
-    by_words = _MIN_MARGIN
-    if shuffled_margin is not None:
-        by_words = _SHUFFLED_RATIO * max(shuffled_margin, 0) + _SHUFFLED_MARGIN
-    # Only the floor's spread says what chance can do. The real one is wide when KMeans has two good answers.
-    return scores.embeddings.margin.mean > max(by_words, _MIN_SPREADS * scores.embeddings.floor.std)
-
-
-def judge_tuning(checkpoints: Sequence[Checkpoint], winner: int) -> Tuning:
-    if len(checkpoints) == 1:
-        return "not_trained"
-    scores = {one.step: one.scores for one in checkpoints if one.scores}
-    if not winner:
-        return "did_not_help"
-    before, after = scores[0], scores[winner]
-    gain = after.criterion - before.criterion
-    if gain.mean <= max(gain.std, _MIN_GAIN):
-        return "within_spread"
-    if after.topic_silhouette:
-        return "helped"
-    # Squeezing the vectors into fewer directions raises a silhouette and its floor alike.
-    lift = after.embeddings.margin - before.embeddings.margin
-    confirmed = has_structure(after) and lift.mean > lift.std and after.map.margin.mean > before.map.margin.mean
-    return "helped" if confirmed else "map_only"
+    def _compare_search(self, base: int, tuned: int) -> Change:
+        before, after = (np.array([self.held_back[step].search], dtype=float) for step in (base, tuned))
+        return measure_change(before, after, _LEAST_SEARCH)

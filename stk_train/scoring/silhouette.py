@@ -1,11 +1,16 @@
-"""The Euclidean silhouette. scikit-learn's takes longer than the t-SNE run that it scores."""
+"""Silhouettes: in the space that was clustered, or in a fixed one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from sklearn.metrics import pairwise_distances, silhouette_samples
 
 _BLOCK = 128
 
 
 def compute_silhouette(points: np.ndarray, clusters: np.ndarray) -> float:
+    """The mean Euclidean silhouette of `points` in `clusters`. scikit-learn's takes longer than a t-SNE run."""
     _, clusters, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
     # The silhouette of a single cluster is undefined, and there is nothing to reward.
     if len(sizes) == 1:
@@ -31,3 +36,21 @@ def _sum_distances(points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         np.fill_diagonal(block[:, start:], 0)
         sums[start : start + _BLOCK] = np.add.reduceat(np.sqrt(np.abs(block, out=block), out=block), starts, axis=1)
     return sums
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A space that no checkpoint can reshape, in which the clusters of all of them are judged."""
+
+    points: np.ndarray
+    judged: np.ndarray
+    """The rows whose silhouettes count."""
+
+    def score(self, partitions: Sequence[np.ndarray]) -> np.ndarray:
+        """Cosine silhouettes of the shape (partitions, judged rows). Each partition has a cluster for every point."""
+        distances = pairwise_distances(self.points, metric="cosine")
+        undefined = np.zeros(len(distances))
+        each = [
+            silhouette_samples(distances, one, metric="precomputed") if one.any() else undefined for one in partitions
+        ]
+        return np.stack(each)[:, self.judged]

@@ -14,14 +14,20 @@ from stk_train.parallel import run_all
 from stk_train.results import KCurve
 from stk_train.topics.kmeans import fit_kmeans
 
-_SAMPLE = 4000
-_HALVES, _STARTS = 6, 2
+_SAMPLE = 3000
+_HALVES = 5
+# With many clusters, one start is as good as the best of several.
+_STARTS, _STARTED_CENTRES = 3, 40
+# Two or three clusters are the steadiest cut of almost any large corpus, and tell a reader little.
+_LARGE_CORPUS, _FEW_CLUSTERS_WEIGHT = 1000, {2: 0, 3: 0.9}
 _GROWTH = 1.13
 _MIN_CLUSTER_SIZE = 8
 _RUNNERS_UP = 3
 
 
 def find_k(points: np.ndarray, max_k: int, seed: int, threads: int) -> KCurve:
+    """How well each k up to `max_k` fits the `points` of a topic space, and the best k."""
+    weights = _FEW_CLUSTERS_WEIGHT if len(points) >= _LARGE_CORPUS else {}
     generator = np.random.default_rng([seed, 6])
     points = generator.permutation(points)[:_SAMPLE]
     halves = [generator.permutation(len(points))[: len(points) // 2] for _ in range(_HALVES)]
@@ -30,11 +36,12 @@ def find_k(points: np.ndarray, max_k: int, seed: int, threads: int) -> KCurve:
     counts = sorted({min(limit, round(2 * _GROWTH**step)) for step in range(60)})
 
     def score(k: int) -> float:
-        fits = [fit_kmeans(points[half], k, index, _STARTS) for index, half in enumerate(halves)]
+        starts = int(np.clip(_STARTED_CENTRES // k, 1, _STARTS))
+        fits = [fit_kmeans(points[half], k, index, starts) for index, half in enumerate(halves)]
         explained = np.mean([1 + fit.score(points) / total for fit in fits])
         partitions = [fit.predict(points) for fit in fits]
         stability = np.mean([adjusted_rand_score(*pair) for pair in combinations(partitions, 2)])
-        return float(explained * max(stability, 0) ** 0.5 / k**0.25)
+        return float(weights.get(k, 1) * explained * max(stability, 0) ** 0.5 / k**0.25)
 
     scores = np.array(run_all("Choosing k", score, counts, threads))
     peaks = find_peaks(np.pad(scores, 1, constant_values=-np.inf))[0] - 1

@@ -1,14 +1,16 @@
 """Each cluster's distinctive terms: those that many of its documents have, and few of the others'."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from math import log
+from collections.abc import Container, Iterable, Sequence
 
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from stk_train.topics.partition import list_members
 from stk_train.topics.terms import HAN_CHARACTER, Term, find_terms, fold_word, is_generic, join_words, split_runs
 
 _KEYWORDS, _NAME_TERMS = 10, 3
-_CANDIDATES = 300
+_CANDIDATES = 150
 _ABSTRACT_WEIGHT = 0.5
 _PHRASE_BONUS = 1.6
 # A phrase that hardly ever stands alone is a fragment, such as "exchange membrane" or 交换膜.
@@ -19,57 +21,53 @@ _ABSORBED_SHARE = 0.6
 _LOWER_CASE_SHARE = 0.2
 
 
-@dataclass
-class _Counts:
-    """Of one cluster. Every count is of documents."""
+class TermIndex:
+    """The terms of some documents, found once for all the levels of a tree."""
 
-    size: int = 0
-    weighted: Counter[Term] = field(default_factory=Counter)
-    found: Counter[Term] = field(default_factory=Counter)
+    def __init__(self, documents: Iterable[tuple[str, str]]) -> None:
+        """A document is its headline (title and keywords) and its abstract."""
+        self.whole: Counter[Term] = Counter()
+        self.spellings: dict[Term, Counter[Term]] = defaultdict(Counter)
+        weighed = [self._weigh_terms(*document) for document in documents]
+        found = Counter(term for weights in weighed for term in weights)
+        self.terms = sorted(term for term in found if _is_real(term, self.whole, found))
+        numbers = {term: number for number, term in enumerate(self.terms)}
+        cells = [
+            (one, row, numbers[term]) for row, own in enumerate(weighed) for term, one in own.items() if term in numbers
+        ]
+        values, rows, columns = np.array(cells).reshape(-1, 3).T
+        self.weights = csr_array((values, (rows.astype(int), columns.astype(int))), (len(weighed), len(self.terms)))
 
+    def find_keywords(self, clusters: np.ndarray, sizes: np.ndarray, parents: np.ndarray) -> list[tuple[str, ...]]:
+        """Each cluster's keywords, the best first.
 
-def find_keywords(clusters: Sequence[Sequence[tuple[str, str]]], sizes: Sequence[int]) -> list[tuple[str, ...]]:
-    """A document is its headline (title and keywords) and its abstract. `sizes` counts the unsampled clusters."""
-    whole: Counter[Term] = Counter()
-    spellings: dict[Term, Counter[Term]] = defaultdict(Counter)
-    counted = [_count_terms(documents, whole, spellings) for documents in clusters]
-    found: Counter[Term] = Counter()
-    everywhere: dict[Term, float] = defaultdict(float)
-    for counts, size in zip(counted, sizes, strict=True):
-        found.update(counts.found)
-        for term, count in counts.weighted.items():
-            everywhere[term] += count / counts.size * size
+        `clusters` has each document's cluster. The documents may be a sample: `sizes` counts each cluster's texts in
+        full. `parents` has each cluster's parent, since a keyword must tell it from its siblings above all.
+        """
+        members, sampled = list_members(clusters), np.bincount(clusters)
+        found, shares = members @ (self.weights > 0), csr_array(diags_array(1 / sampled) @ members @ self.weights)
+        totals = csr_array(diags_array(sizes.astype(float)) @ shares)
+        everywhere, keywords = totals.sum(axis=0), dict[int, tuple[str, ...]]()
+        for parent in np.unique(parents):
+            siblings = np.flatnonzero(parents == parent)
+            among_siblings = totals[siblings].sum(axis=0)
+            for cluster in siblings.tolist():
+                (terms, inside), counts = _read_row(shares, cluster), _read_row(found, cluster)[1]
+                own, others = inside * sizes[cluster], sizes[siblings].sum() - sizes[cluster]
+                outside = (everywhere[terms] - own + 1) / max(1, sizes.sum() - sizes[cluster])
+                if others:
+                    outside = np.maximum(outside, (among_siblings[terms] - own) / others)
+                scores = inside * np.log(inside / (outside + 0.002)) * (counts >= min(2, sampled[cluster]))
+                keywords[cluster] = self._choose(terms[scores > 0], scores[scores > 0], counts[scores > 0])
+        return [keywords[cluster] for cluster in range(len(sizes))]
 
-    keywords = []
-    for counts, size in zip(counted, sizes, strict=True):
-        scores, others = {}, max(1, sum(sizes) - size)
-        for term, count in counts.weighted.items():
-            if counts.found[term] < min(2, counts.size) or not _is_real(term, whole, found):
-                continue
-            inside = count / counts.size
-            outside = (everywhere[term] - inside * size + 1) / others + 0.002
-            if inside > outside:
-                scores[term] = inside * log(inside / outside) * (_PHRASE_BONUS if len(term) > 1 else 1)
-        ranked = sorted(scores, key=lambda term: (-scores[term], term))[:_CANDIDATES]
-        keywords.append(tuple(_spell(term, spellings) for term in _choose_varied(ranked, counts.found)))
-    return keywords
+    def _choose(self, numbers: np.ndarray, scores: np.ndarray, counts: np.ndarray) -> tuple[str, ...]:
+        terms = [self.terms[number] for number in numbers.tolist()]
+        scores = scores * [_PHRASE_BONUS if len(term) > 1 else 1 for term in terms]
+        found = {terms[one]: int(counts[one]) for one in np.argsort(-scores, kind="stable")[:_CANDIDATES]}
+        return tuple(_spell(term, self.spellings) for term in _choose_varied(found))
 
-
-def name_cluster(keywords: Sequence[str], number: int) -> str:
-    """The best keywords that do not repeat each other."""
-    chosen: list[str] = []
-    for keyword in keywords:
-        if not any(_split_parts(keyword) & _split_parts(other) for other in chosen):
-            chosen.append(keyword)
-    separator = "、" if any(map(HAN_CHARACTER.search, chosen[:_NAME_TERMS])) else ", "
-    return separator.join(chosen[:_NAME_TERMS]) or f"Cluster {number}"
-
-
-def _count_terms(
-    documents: Sequence[tuple[str, str]], whole: Counter[Term], spellings: dict[Term, Counter[Term]]
-) -> _Counts:
-    counts = _Counts(len(documents))
-    for headline, abstract in documents:
+    def _weigh_terms(self, headline: str, abstract: str) -> dict[Term, float]:
         weights: dict[Term, float] = {}
         alone: set[Term] = set()
         for text, weight in ((abstract, _ABSTRACT_WEIGHT if headline else 1), (headline, 1)):
@@ -81,12 +79,28 @@ def _count_terms(
                     term = folded[start:end]
                     # A longer term is only ever shown if it has stood alone.
                     if end - start in (1, core, len(run)):
-                        spellings[term][tuple(run[start:end])] += 1
+                        self.spellings[term][tuple(run[start:end])] += 1
                     weights[term] = weight
-        counts.weighted.update(weights)
-        counts.found.update(weights.keys())
-        whole.update(alone)
-    return counts
+        self.whole.update(alone)
+        return weights
+
+
+def name_cluster(keywords: Sequence[str], number: int, taken: Container[str] = ()) -> str:
+    """The best `keywords` that do not repeat each other, as a name that is not `taken`. `number` is the cluster's."""
+    chosen: list[str] = []
+    for keyword in keywords:
+        if not any(_split_parts(keyword) & _split_parts(other) for other in chosen):
+            chosen.append(keyword)
+    separator = "、" if any(map(HAN_CHARACTER.search, chosen[:_NAME_TERMS])) else ", "
+    name = separator.join(chosen[:_NAME_TERMS]) or f"Cluster {number}"
+    longer = (separator.join(chosen[:count]) for count in range(_NAME_TERMS + 1, len(chosen) + 1))
+    return next(one for one in (name, *longer, f"{name} ({number})") if one not in taken)
+
+
+def _read_row(matrix: csr_array, row: int) -> tuple[np.ndarray, np.ndarray]:
+    matrix.sort_indices()
+    span = slice(*matrix.indptr[row : row + 2])
+    return matrix.indices[span], matrix.data[span]
 
 
 def _is_real(term: Term, whole: Counter[Term], found: Counter[Term]) -> bool:
@@ -96,11 +110,13 @@ def _is_real(term: Term, whole: Counter[Term], found: Counter[Term]) -> bool:
     return whole[term] > 1 and any(found[term] >= _ABSORBED_SHARE * found[(word,)] > 0 for word in term)
 
 
-def _choose_varied(ranked: list[Term], found: Counter[Term]) -> list[Term]:
+def _choose_varied(found: dict[Term, int]) -> list[Term]:
+    """`found` counts the documents of each term, the best term first."""
     chosen: list[Term] = []
-    for term in ranked:
-        longer = (one for one in ranked if _contains(one, term) and found[one] >= _ABSORBED_SHARE * found[term])
-        term = max(longer, key=len)
+    phrases = [term for term in found if len(term) > 1]
+    for term in found:
+        longer = (one for one in phrases if found[one] >= _ABSORBED_SHARE * found[term] and _contains(one, term))
+        term = max((term, *longer), key=len)
         is_padded = term[:-1] in chosen and is_generic(term[-1])
         if not is_padded and not any(_contains(one, term) for one in chosen):
             chosen.append(term)

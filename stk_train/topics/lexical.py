@@ -1,20 +1,23 @@
-"""The words of a corpus: its TF-IDF space, the texts that are foreign to it, and a copy with no topics."""
+"""The words of a corpus: its TF-IDF space, the texts that nearly repeat each other, and those foreign to it."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
+from scipy.sparse import csr_array, vstack
+from sklearn.feature_extraction.text import HashingVectorizer, TfidfVectorizer
 from sklearn.utils.extmath import randomized_svd
 
 from stk_train.han import HAN
 
 # Chinese has no spaces, so each pair of neighbouring characters stands for a word.
 _TERM = re.compile(rf"(?=([{HAN}]{{2}}))|([^\W\d_{HAN}][^\W_{HAN}]+)")
-_PIECE = re.compile(rf"[{HAN}]{{1,2}}|\s*[^\s{HAN}]+")
 _MAX_CHARACTERS = 4000
 _DIMENSIONS = 256
+_COPY_COSINE, _COPY_CHARACTERS = 0.7, 600
+_BLOCK = 10_000
 _STRANGE_SHARE = 0.005
 # Where every known text has a near twin, a few new words would otherwise make a stranger.
 _ALWAYS_FAMILIAR = 0.8
@@ -31,6 +34,14 @@ def compute_lexical_vectors(texts: Sequence[str], seed: int) -> np.ndarray | Non
     return left * lengths if len(lengths) > 1 else None
 
 
+def find_near_copies(texts: Sequence[str], rows: np.ndarray) -> csr_array:
+    """A boolean matrix of the shape (rows, texts): which of `texts` have nearly the wording of each text in `rows`."""
+    vectorizer = HashingVectorizer(analyzer=_find_shingles, binary=True, alternate_sign=False, dtype=np.float32)
+    own = vectorizer.transform([texts[row] for row in rows]).T.tocsr()
+    blocks = (vectorizer.transform(texts[start : start + _BLOCK]) for start in range(0, len(texts), _BLOCK))
+    return csr_array(vstack([block @ own >= _COPY_COSINE for block in blocks]).T)
+
+
 def find_strangers(known: Sequence[str], texts: Sequence[str]) -> np.ndarray:
     """Which texts share less of their words with the known ones than almost any of those shares with the rest."""
     counts = Counter(term for text in known for term in set(_find_terms(text)))
@@ -43,13 +54,11 @@ def find_strangers(known: Sequence[str], texts: Sequence[str]) -> np.ndarray:
     return np.array([measure_familiarity(text, 0) for text in texts]) < least
 
 
-def shuffle_words(texts: Sequence[str], seed: int) -> list[str]:
-    """Texts of the same lengths and the same words, with no topics."""
-    pieces = [_PIECE.findall(f" {text[:_MAX_CHARACTERS]}") for text in texts]
-    dealt = np.array([piece for text in pieces for piece in text], dtype=object)
-    np.random.default_rng([seed, 4]).shuffle(dealt)
-    return ["".join(text).strip() for text in np.split(dealt, np.cumsum([len(text) for text in pieces])[:-1])]
-
-
 def _find_terms(text: str) -> list[str]:
     return [pair or word for pair, word in _TERM.findall(text[:_MAX_CHARACTERS].lower())]
+
+
+def _find_shingles(text: str) -> list[str]:
+    """Pairs of terms too, since texts of one narrow topic share most of their single words."""
+    terms = _find_terms(text[:_COPY_CHARACTERS])
+    return terms + list(map(" ".join, pairwise(terms)))

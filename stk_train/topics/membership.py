@@ -1,5 +1,7 @@
 """How a text relates to its cluster, judged by its nearest other texts in the embeddings."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from sklearn.preprocessing import normalize
 
@@ -9,37 +11,77 @@ from stk_train.parallel import run_all
 _PEERS = 10
 # A squared distance. One text's vectors in bf16 and in fp32 are closer than this.
 _SAME_TEXT = 2e-3
-_BLOCK = 4096
+_BLOCK = 2048
 _FITTING_SHARE = 0.99
 _PROBES = 2000
 
 
-def find_peers(known: np.ndarray, queries: np.ndarray, threads: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Squared distances to the nearest other known texts, their rows, and whether each query is itself known."""
+@dataclass(frozen=True)
+class Peers:
+    """For some texts, their nearest among the known ones, nearest first. A known text's nearest is itself."""
+
+    distances: np.ndarray
+    """Squared, between unit vectors."""
+    rows: np.ndarray
+
+    @property
+    def is_known(self) -> np.ndarray:
+        """Whether each text is itself among the known ones."""
+        return self.distances[:, 0] < _SAME_TEXT
+
+    @property
+    def others(self) -> np.ndarray:
+        """The rows of each text's peers, less the text itself."""
+        return self._leave_out_self(self.rows)
+
+    @property
+    def isolation(self) -> np.ndarray:
+        """Each text's mean distance to the others."""
+        return self._leave_out_self(self.distances).mean(axis=1)
+
+    def vote(self, labels: np.ndarray, main: int) -> np.ndarray:
+        """Each text's topic at each level, from the known texts' `labels` of the shape (levels, known).
+
+        A nearer peer has more weight. The level at the position `main` is settled first, and the finest within it.
+        """
+        weights, texts = 1 / (self.distances + 1e-9), np.arange(len(self.rows))
+        for level in (labels[main], labels[-1]):
+            votes = level[self.rows]
+            support = np.column_stack([((votes == one[:, None]) * weights).sum(axis=1) for one in votes.T])
+            winners = support.argmax(axis=1)
+            weights = weights * (votes == votes[texts, winners, None])
+        return labels[:, self.rows[texts, winners]]
+
+    def _leave_out_self(self, values: np.ndarray) -> np.ndarray:
+        return np.where(self.is_known[:, None], values[:, 1:], values[:, :-1])
+
+
+def find_peers(known: np.ndarray, queries: np.ndarray, threads: int) -> Peers:
+    """For each of the vectors in `queries`, its nearest among the `known` ones."""
     unit, count = normalize(known), min(_PEERS + 1, len(known))
     blocks = np.array_split(queries, 1 + len(queries) // _BLOCK)
     found = run_all("Comparing texts", lambda block: find_neighbours(unit, count, normalize(block)), blocks, threads)
-    distances, rows = (np.concatenate(parts) for parts in zip(*found, strict=True))
-    is_known = distances[:, :1] < _SAME_TEXT
-    distances, rows = (np.where(is_known, one[:, 1:], one[:, :-1]) for one in (distances, rows))
-    return distances, rows, is_known[:, 0]
+    return Peers(*(np.concatenate(parts) for parts in zip(*found, strict=True)))
 
 
 def measure_firmness(clusters: np.ndarray, peer_clusters: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The share of a text's peers that are in its cluster. A small cluster cannot supply them all."""
+    """For each text, the share of its `peer_clusters` that equal its own in `clusters`.
+
+    `sizes` counts each cluster's texts, since a small cluster cannot supply all the peers.
+    """
     possible = np.clip(sizes[clusters] - 1, 1, peer_clusters.shape[1])
     counted = np.arange(peer_clusters.shape[1]) < possible[:, None]
     return ((peer_clusters == clusters[:, None]) & counted).sum(axis=1) / possible
 
 
-def find_distance_limit(known: np.ndarray, threads: int) -> float:
-    """The mean distance to its peers that only the most isolated of the known texts exceed."""
+def find_isolation_limit(known: np.ndarray, threads: int) -> float:
+    """The mean distance to its peers that only the most isolated of the `known` vectors exceed."""
     probes = known[:: 1 + len(known) // _PROBES]
-    return float(np.quantile(find_peers(known, probes, threads)[0].mean(axis=1), _FITTING_SHARE))
+    return float(np.quantile(find_peers(known, probes, threads).isolation, _FITTING_SHARE))
 
 
 def rank_typical(vectors: np.ndarray, clusters: np.ndarray) -> list[np.ndarray]:
-    """Each cluster's rows, from the nearest to its centre to the farthest."""
+    """For each of the `clusters`, its rows of `vectors`, from the nearest to its centre to the farthest."""
     ranked = []
     for cluster in range(clusters.max() + 1):
         rows = np.flatnonzero(clusters == cluster)

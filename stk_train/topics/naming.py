@@ -1,43 +1,64 @@
-"""What each cluster is about."""
+"""What each topic is about: its name, its keywords and its most typical records."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from stk_train.results import Result
-from stk_train.run.store import ClusterSummary, Records
-from stk_train.topics.keywords import find_keywords, name_cluster
+from stk_train.records import Records
+from stk_train.results import Value
+from stk_train.topics.keywords import TermIndex, name_cluster
+from stk_train.topics.membership import rank_typical
+from stk_train.topics.partition import find_parents
 
 _TYPICAL = 5
-_LISTED = 10
 # Keywords settle long before a large corpus is read to the end.
-_SAMPLED_TEXTS, _MIN_SAMPLE, _MAX_SAMPLE = 10_000, 50, 800
+_SAMPLED_TEXTS, _MIN_SAMPLE, _MAX_SAMPLE = 10_000, 20, 800
 _SAMPLED_CHARACTERS = 600
 
 
-def summarise_clusters(result: Result, records: Records, ranked: Sequence[np.ndarray]) -> tuple[ClusterSummary, ...]:
-    """`ranked` has each cluster's distinct texts, the most typical first."""
-    limit = int(np.clip(_SAMPLED_TEXTS // len(ranked), _MIN_SAMPLE, _MAX_SAMPLE))
-    members = [records.first_rows[texts] for texts in ranked]
-    samples = [rows[np.linspace(0, len(rows) - 1, min(limit, len(rows))).astype(int)] for rows in members]
-    keywords = find_keywords([_read_documents(records, rows) for rows in samples], list(map(len, members)))
-    return tuple(
-        ClusterSummary(
-            number=number,
-            name=name_cluster(keywords[number], number),
-            keywords=keywords[number],
-            size=result.cluster_sizes[number],
-            stability=result.cluster_stability[number],
-            typical=_choose_typical(records, rows),
-        )
-        for number, rows in enumerate(members)
-    )
+class Topic(Value):
+    """It holds users' text, so it is no part of a Result."""
+
+    number: int
+    parent: int | None = None
+    """The number of the topic above it, in the next broader level."""
+    name: str
+    keywords: tuple[str, ...]
+    size: int
+    """In records."""
+    stability: float
+    typical: tuple[int, ...]
+    """Positions among the records."""
 
 
-def list_largest(summaries: Sequence[ClusterSummary]) -> str:
-    lines = [f"{one.number:>7}  {one.size:>7,}  {one.stability:>9.2f}  {one.name}" for one in summaries[:_LISTED]]
-    rest = [f"and {len(summaries) - _LISTED} more"] if len(summaries) > _LISTED else []
-    return "\n".join(["", "cluster  records  stability  name", *lines, *rest])
+def describe_topics(
+    vectors: np.ndarray, records: Records, labels: np.ndarray, stability: Sequence[np.ndarray]
+) -> tuple[tuple[Topic, ...], ...]:
+    """The topics of each level. No two of a level have one name.
+
+    `labels` has the shape (levels, texts), for the distinct texts of `records` and their `vectors`. `stability` has
+    an entry for each topic of each level.
+    """
+    ranked = [rank_typical(vectors, level) for level in labels]
+    limit = int(np.clip(_SAMPLED_TEXTS // len(ranked[-1]), _MIN_SAMPLE, _MAX_SAMPLE))
+    sample = np.concatenate([one[np.linspace(0, len(one) - 1, min(limit, len(one))).astype(int)] for one in ranked[-1]])
+    index, levels = TermIndex(_read_documents(records, records.first_rows[sample])), []
+    for depth, level in enumerate(labels):
+        parents = find_parents(level, labels[depth - 1] if depth else np.zeros_like(level))
+        sizes, topics = np.bincount(level, records.weights), dict[str, Topic]()
+        for number, keywords in enumerate(index.find_keywords(level[sample], np.bincount(level), parents)):
+            name = name_cluster(keywords, number, taken=topics)
+            topics[name] = Topic(
+                number=number,
+                parent=parents[number] if depth else None,
+                name=name,
+                keywords=keywords,
+                size=sizes[number],
+                stability=stability[depth][number],
+                typical=_choose_typical(records, records.first_rows[ranked[depth][number]]),
+            )
+        levels.append(tuple(topics.values()))
+    return tuple(levels)
 
 
 def _read_documents(records: Records, rows: np.ndarray) -> list[tuple[str, str]]:

@@ -15,8 +15,12 @@ from stk_train.parallel import run_all
 _EMBEDDING_DIMENSIONS = 200
 # The weaker directions of TF-IDF only add noise to a distance, until the projection has weighed them.
 _GRAPH_LEXICAL_DIMENSIONS = 100
-_DIMENSIONS = 64
-_PROJECTION_RIDGE = 0.3
+_DIMENSIONS = 128
+_PROJECTION_RIDGE = 0.2
+# The projection forgets what sets a small topic apart, so the embeddings keep a share in the second graph.
+_EMBEDDING_SHARE = 0.7
+# A link to the neighbour of this rank weighs half as much as one to the nearest.
+_HALF_WEIGHT_RANK = 3
 _SMOOTHING_STEPS = 8
 _BLOCK = 2048
 
@@ -26,8 +30,11 @@ class TopicSpace:
     points: np.ndarray
     """Unit vectors, one for each text."""
     neighbours: np.ndarray
+    """For each text, the rows of its nearest others, nearest first."""
     features: np.ndarray
     """What the space was made from: each text's own embedding and words, unsmoothed."""
+    embedding_size: int
+    """How many of the features' first columns come from the embedding."""
 
 
 def build_topic_space(
@@ -37,36 +44,53 @@ def build_topic_space(
     threads: int,
     untuned: np.ndarray | None = None,
 ) -> TopicSpace:
-    """The untuned vectors, beside tuned ones, keep the detail that training gave up."""
+    """The topic space of some texts, from their `vectors` and their `lexical` vectors, where they have words.
+
+    `untuned` has the base model's vectors, if `vectors` are a tuned one's. They keep detail that training gave up.
+    """
     # A small corpus has small topics, which many neighbours would run together.
     count = min(config.neighbours, max(2, len(vectors) // 15))
     with threadpool_limits(1):
-        models = [_centre(normalize(one)) for one in (vectors, untuned) if one is not None]
+        models = [centre(normalize(one)) for one in (vectors, untuned) if one is not None]
         meaning = _reduce(np.hstack(models) / len(models) ** 0.5, _EMBEDDING_DIMENSIONS)
         first = features = meaning
         if lexical is not None and config.word_weight:
             scale = (config.word_weight / (1 - config.word_weight)) ** 0.5
-            first = np.hstack([meaning, scale * _centre(lexical[:, :_GRAPH_LEXICAL_DIMENSIONS])])
-            features = np.hstack([meaning, scale * _centre(lexical)])
+            first = np.hstack([meaning, scale * build_word_space(lexical)])
+            features = np.hstack([meaning, scale * centre(lexical)])
         features = features - features.mean(axis=0)
         points = _project(features, make_walk(_link(first, count, threads)), config.smoothing)
-        neighbours = _link(points, count, threads)
-        return TopicSpace(_centre(_smooth(points, make_walk(neighbours), config.smoothing)), neighbours, features)
+        second = np.hstack([(1 - _EMBEDDING_SHARE) ** 0.5 * points, _EMBEDDING_SHARE**0.5 * meaning])
+        neighbours = _link(second, count, threads)
+        points = centre(_smooth(points, make_walk(neighbours), config.smoothing))
+        return TopicSpace(points, neighbours, features, meaning.shape[1])
+
+
+def build_word_space(lexical: np.ndarray) -> np.ndarray:
+    """Unit vectors from the strongest directions of the `lexical` ones. No encoder has any part in them."""
+    return centre(lexical[:, :_GRAPH_LEXICAL_DIMENSIONS])
+
+
+def make_graph(neighbours: np.ndarray) -> csr_array:
+    """Symmetric weights between each text and its `neighbours`, which come nearest first."""
+    size, count = neighbours.shape
+    weights = np.tile(1 / (1 + np.arange(count, dtype=np.float32) / _HALF_WEIGHT_RANK), size)
+    graph = csr_array((weights, neighbours.ravel(), np.arange(0, size * count + 1, count)), shape=(size, size))
+    return graph + graph.T
 
 
 def make_walk(neighbours: np.ndarray) -> csr_array:
-    """Each row averages over a text's neighbours, and over the texts that have it as theirs."""
-    size, count = neighbours.shape
-    edges = np.ones(neighbours.size, dtype=np.float32), neighbours.ravel(), np.arange(0, size * count + 1, count)
-    graph = csr_array(edges, shape=(size, size))
-    return normalize(graph + graph.T, "l1")
+    """A matrix whose rows average over a text's `neighbours`, and over the texts that have it as theirs."""
+    return normalize(make_graph(neighbours), "l1")
 
 
 def add_ridge(scatter: np.ndarray, amount: float) -> np.ndarray:
+    """The square matrix `scatter` in double precision, with `amount` added to its diagonal so that it inverts."""
     return scatter.astype(np.float64) + max(amount, 1e-9) * np.eye(len(scatter))
 
 
-def _centre(points: np.ndarray) -> np.ndarray:
+def centre(points: np.ndarray) -> np.ndarray:
+    """Unit vectors that point from the mean of `points` to each of them."""
     return normalize(points - points.mean(axis=0))
 
 

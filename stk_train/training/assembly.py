@@ -1,12 +1,12 @@
 """A recipe's train settings become a method."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
 from stk_train.config.training import TrainConfig
-from stk_train.neighbours import find_neighbours
 from stk_train.training import losses, pairs, views
 from stk_train.training.method import Batch, Loss, Method, View
 from stk_train.training.momentum import MomentumQueue
@@ -22,20 +22,23 @@ class Supplies:
     given: np.ndarray | None = None
     paraphrases: np.ndarray | None = None
     mask_token: int | None = None
+    leads: Sequence[int] | None = None
+    """The tokens in each text's title or first sentence."""
+    whitening: np.ndarray | None = None
+    """The loss sees the vectors through this matrix, as the topic layer will pass them on."""
 
 
-def make_method(
-    config: TrainConfig, length: int, topics: np.ndarray | None, neighbours: int, supplies: Supplies | None = None
-) -> Method:
-    """`topics` has the trained texts' places in the topic space, where the method needs them."""
+def make_method(config: TrainConfig, length: int, supplies: Supplies | None = None) -> Method:
+    """The method that `config` describes, for views of at most `length` tokens, with what it needs from `supplies`."""
     supplies, sides = supplies or Supplies(), _list_sides(config)
     reworded = [side for side, kind in enumerate(sides) if kind == "paraphrase"]
     queue = MomentumQueue(config.queue_size, config.momentum) if config.queue_size else None
     return Method(
-        batch=_make_batch(config, topics, neighbours, supplies),
+        batch=_make_batch(config, supplies),
         views=tuple(_make_view(config, length, side, kind, supplies) for side, kind in enumerate(sides)),
-        loss=_make_loss(config, topics, supplies.classes, queue),
+        loss=_make_loss(config, supplies, queue),
         reword=None if supplies.paraphrases is None else pairs.reword_sides(supplies.paraphrases, reworded),
+        cut=None if supplies.leads is None else views.cut_into_parts(supplies.leads),
         queue=queue,
         dropout_range=None if config.min_dropout is None else (config.min_dropout, config.dropout),
     )
@@ -48,11 +51,8 @@ def _list_sides(config: TrainConfig) -> list[str]:
     return ["none"] * plain + [kinds[turn % len(kinds)] for turn in range(altered)]
 
 
-def _make_batch(config: TrainConfig, topics: np.ndarray | None, neighbours: int, supplies: Supplies) -> Batch:
+def _make_batch(config: TrainConfig, supplies: Supplies) -> Batch:
     match config.pairs:
-        case "neighbours":
-            assert topics is not None
-            return pairs.pair_with_neighbours(find_neighbours(topics, min(neighbours, len(topics) - 1))[1])
         case "given":
             assert supplies.given is not None
             return pairs.pair_as_given(supplies.given)
@@ -64,7 +64,7 @@ def _make_batch(config: TrainConfig, topics: np.ndarray | None, neighbours: int,
 
 
 def _make_view(config: TrainConfig, length: int, side: int, kind: str, supplies: Supplies) -> View:
-    view = {"start": views.view_start, "scattered": views.view_scattered}[config.view](length)
+    view = views.view_start(length)
     if kind == "mask":
         assert supplies.mask_token is not None
         view = views.add_masking(view, config.mask_rate, supplies.mask_token)
@@ -75,17 +75,12 @@ def _make_view(config: TrainConfig, length: int, side: int, kind: str, supplies:
     return view
 
 
-def _make_loss(
-    config: TrainConfig, topics: np.ndarray | None, classes: np.ndarray | None, queue: MomentumQueue | None
-) -> Loss:
-    temperature = config.temperature
+def _make_loss(config: TrainConfig, supplies: Supplies, queue: MomentumQueue | None) -> Loss:
+    temperature, classes = config.temperature, supplies.classes
 
     def contrast(vectors: torch.Tensor, rows: np.ndarray) -> torch.Tensor:
         if config.loss == "nt_xent":
             return losses.nt_xent(vectors[0], vectors[1], temperature)
-        if config.loss == "soft_info_nce":
-            assert topics is not None
-            return losses.soft_info_nce(vectors.flatten(0, 1), _send(topics[rows.ravel()], vectors), temperature)
         if config.pairs == "given":
             excluded = pairs.find_false_negatives(rows)
             return losses.info_nce(vectors[0], vectors[1:].flatten(0, 1), temperature, _send(excluded, vectors))
@@ -97,6 +92,8 @@ def _make_loss(
         return losses.info_nce(vectors[0], vectors[1], temperature)
 
     def compute_loss(vectors: torch.Tensor, rows: np.ndarray) -> torch.Tensor:
+        if supplies.whitening is not None:
+            vectors = vectors @ _send(supplies.whitening, vectors)
         loss = contrast(vectors, rows)
         if config.r_drop_weight:
             loss = loss + config.r_drop_weight * losses.r_drop(vectors[0], vectors[1], temperature)

@@ -4,23 +4,27 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from stk_train.config.schema import Recipe
 from stk_train.console import say
+from stk_train.corpus.parts import list_leads
 from stk_train.corpus.stop_words import remove_stop_words
 from stk_train.encoder.coverage import find_distinct
 from stk_train.encoder.tokens import Tokenizer
 from stk_train.errors import UserError
 from stk_train.hardware import Hardware
-from stk_train.pipeline.plan import Plan
 from stk_train.training.assembly import Supplies
 from stk_train.training.back_translation import back_translate, plan_routes
 from stk_train.training.columns import read_pairs, read_paraphrases
 from stk_train.training.schedule import Schedule
+from stk_train.training.trainable import Trainable
 
 
 class Examples:
-    def __init__(self, plan: Plan, tokenizer: Tokenizer, corpus_tokens: Sequence[np.ndarray]) -> None:
+    def __init__(
+        self, recipe: Recipe, trainable: Trainable, tokenizer: Tokenizer, corpus_tokens: Sequence[np.ndarray]
+    ) -> None:
         """Makes every check, and leaves the paraphrases, which can be slow, for later."""
-        self.plan, self.tokenizer, self.config = plan, tokenizer, plan.recipe.train
+        self.recipe, self.trainable, self.tokenizer, self.config = recipe, trainable, tokenizer, recipe.train
         self.length = tokenizer.find_room(self.config.max_length)
         self.seen = self.length if self.config.view == "start" else tokenizer.find_room()
         self.supplies = Supplies(mask_token=self._find_mask_token())
@@ -28,10 +32,10 @@ class Examples:
         """The corpus's distinct texts with which `texts` begins."""
         self.texts: list[np.ndarray] = []
         size = self._take_given_pairs() if self.config.pairs == "given" else self._take_corpus(corpus_tokens)
-        self.schedule = Schedule(self.config, size, plan.recipe.seed)
+        self.schedule = Schedule(self.config, size, recipe.seed)
         self.routes: list[list[str]] = []
         if self.config.needs_paraphrases and not self.config.paraphrases:
-            self.routes = plan_routes(plan.recipe.translate, plan.language)
+            self.routes = plan_routes(recipe.translate, trainable.language)
         has_two = len(self.routes or self.config.paraphrases) > 1
         if self.config.augment == "paraphrase" and self.config.pairs == "same" and not has_two:
             raise UserError("A pair of paraphrases needs two columns or languages. With one, set train.augment=both.")
@@ -39,7 +43,7 @@ class Examples:
     def add_paraphrases(self, hardware: Hardware) -> None:
         if not self.config.needs_paraphrases:
             return
-        recipe, corpus, size = self.plan.recipe, self.plan.corpus, len(self.rows)
+        recipe, corpus, size = self.recipe, self.trainable.corpus, len(self.rows)
         originals = [corpus.texts[row] for row in self.rows]
         columns = read_paraphrases(recipe, corpus, self.rows)
         columns += back_translate(recipe.translate, self.routes, originals, self.seen, hardware)
@@ -55,26 +59,25 @@ class Examples:
         return self.texts if mask is None else [*self.texts, np.array([mask])]
 
     def _take_corpus(self, corpus_tokens: Sequence[np.ndarray]) -> int:
-        plan, config, samples = self.plan, self.config, self.plan.samples
-        rows = np.setdiff1d(samples.in_space if config.needs_topics else np.arange(samples.size), samples.held_back)
-        if config.pairs == "classmates":
-            rows = rows if config.uda_weight else plan.known
-            self.supplies.classes = plan.number_classes(rows)
+        config, corpus, rows = self.config, self.trainable.corpus, self.trainable.rows
+        self.supplies.classes = self.trainable.classes
         if config.stop_words == "remove":
-            texts = self._tokenize([plan.corpus.texts[row] for row in rows])
+            texts = self._tokenize([corpus.texts[row] for row in rows])
         else:
             texts = [corpus_tokens[row] for row in rows]
-        if config.loss != "soft_info_nce" and config.pairs != "classmates":
+        if config.pairs != "classmates":
             # Two equal texts in a batch would be each other's negatives.
             distinct = find_distinct([text[: self.seen] for text in texts])
             if alike := len(rows) - len(distinct):
                 say(f"Left out of training, because they repeat another text once cut: {alike:,}.")
             rows, texts = rows[distinct], [texts[position] for position in distinct]
+        if config.view == "parts":
+            self.supplies.leads = list(map(len, self.tokenizer(list_leads(corpus, rows))))
         self.rows, self.texts = rows, texts
         return len(rows)
 
     def _take_given_pairs(self) -> int:
-        lines = read_pairs(self.plan.recipe, self.plan.corpus, self.plan.samples.held_back)
+        lines = read_pairs(self.recipe, self.trainable.corpus, self.trainable.rows)
         if len(set(lines)) < 2:
             raise UserError("Fewer than two records hold a pair. Check train.anchor and train.positive.")
         self.texts = self._tokenize([text for line in lines for text in line])

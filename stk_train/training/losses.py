@@ -23,13 +23,6 @@ def nt_xent(first: torch.Tensor, second: torch.Tensor, temperature: float) -> to
     return cross_entropy(_compare_with_others(torch.cat([first, second]), temperature), partners)
 
 
-def soft_info_nce(vectors: torch.Tensor, topics: torch.Tensor, temperature: float) -> torch.Tensor:
-    """Each other text is a positive as far as it is near in the topic space, so none of a topic is pushed away."""
-    return cross_entropy(
-        _compare_with_others(vectors, temperature), _compare_with_others(topics, temperature).softmax(1)
-    )
-
-
 def r_drop(first: torch.Tensor, second: torch.Tensor, temperature: float) -> torch.Tensor:
     """The symmetric KL divergence between how a text's two views each rank the other side of the batch."""
     scores = _compare(first, second, temperature)

@@ -1,4 +1,4 @@
-"""Who is trained beside whom."""
+"""Sources of training pairs: a text with itself, with a text of its class, or with the partner that a column gives."""
 
 from collections.abc import Sequence
 
@@ -6,23 +6,9 @@ import numpy as np
 
 from stk_train.training.method import Batch
 
-_HOPS = 2
-
 
 def pair_with_itself(rows: np.ndarray, _: np.random.Generator) -> np.ndarray:
     return np.stack([rows, rows])
-
-
-def pair_with_neighbours(neighbours: np.ndarray) -> Batch:
-    """The partner ends a short random walk, so it shares the topic more than the wording."""
-
-    def walk(rows: np.ndarray, generator: np.random.Generator) -> np.ndarray:
-        ends = rows
-        for _ in range(_HOPS):
-            ends = neighbours[ends, generator.integers(neighbours.shape[1], size=len(rows))]
-        return np.stack([rows, ends])
-
-    return walk
 
 
 def pair_as_given(table: np.ndarray) -> Batch:

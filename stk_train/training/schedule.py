@@ -51,6 +51,10 @@ class Schedule:
         falling = (1 - (step - 1) / self.total_steps) / (1 - self.config.warmup)
         return self.config.learning_rate * min(falling, step / max(1, self.config.warmup * self.total_steps), 1)
 
+    def sum_rates(self, step: int) -> float:
+        """The learning rates up to `step`, added up. With AdamW, that is about the farthest that a weight has moved."""
+        return sum(map(self.learning_rate, range(1, step + 1)))
+
     def generator(self, step: int) -> np.random.Generator:
         """For the step's pairs and views."""
         return np.random.default_rng([self.seed, step, 7])

@@ -1,21 +1,36 @@
 """What the encoder sees of a text. Dropout makes two views differ further."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from stk_train.training.method import View
+from stk_train.training.method import Cut, View
+
+_LEAD_SHARE = 0.5
+_SPAN_TOKENS = (8, 24)
+_MIN_REST_TOKENS = 32
 
 
 def view_start(length: int) -> View:
+    """The first `length` tokens."""
     return lambda tokens, _: tokens[:length]
 
 
-def view_scattered(length: int) -> View:
-    """Tokens from all over the text, in their order."""
+def cut_into_parts(leads: Sequence[int]) -> Cut:
+    """Cuts a text into a query and the rest. `leads` has the tokens in each text's title or first sentence, or 0."""
 
-    def draw(tokens: np.ndarray, generator: np.random.Generator) -> np.ndarray:
-        return tokens[np.sort(generator.permutation(len(tokens))[:length])]
+    def cut(row: int, tokens: np.ndarray, generator: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        if 0 < leads[row] < len(tokens) and generator.random() < _LEAD_SHARE:
+            start, end = 0, leads[row]
+        else:
+            length = min(int(generator.integers(*_SPAN_TOKENS, endpoint=True)), (len(tokens) + 1) // 2)
+            start = int(generator.integers(len(tokens) - length, endpoint=True))
+            end = start + length
+        rest = np.concatenate([tokens[:start], tokens[end:]])
+        # The two halves of a title have little in common, and forcing them together wrecks the encoder.
+        return tokens[start:end], rest if len(rest) >= _MIN_REST_TOKENS else tokens
 
-    return draw
+    return cut
 
 
 def add_masking(view: View, rate: float, mask_token: int) -> View:

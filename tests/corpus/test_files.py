@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stk_train.config.schema import DataConfig
-from stk_train.corpus.limits import MAX_BYTES
 from stk_train.corpus.formats.text import decode
+from stk_train.corpus.limits import MAX_BYTES
 from stk_train.corpus.prepare import load_corpus
 from stk_train.errors import UserError
 from tests.support.corpora import read

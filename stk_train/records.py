@@ -1,0 +1,46 @@
+"""The records of a corpus as a finished run keeps them, and their link to its distinct texts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from stk_train.results import NONE
+
+
+@dataclass(frozen=True)
+class Records:
+    source: pa.Table
+    """The input's own columns; none where only vectors were given."""
+    fields: pa.Table
+    """Title, abstract, keywords, year and id, as cleaned; readable_title and readable_abstract."""
+    distinct_of: np.ndarray
+    labels: np.ndarray | None
+    """For each distinct text, the label that it is scored against, or ""."""
+
+    @cached_property
+    def has_text(self) -> np.ndarray:
+        return self.distinct_of != NONE
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """How many records each distinct text has."""
+        return np.bincount(self.distinct_of[self.has_text])
+
+    @cached_property
+    def first_rows(self) -> np.ndarray:
+        """Each distinct text's first record."""
+        positions, rows = np.unique(self.distinct_of, return_index=True)
+        return rows[positions != NONE]
+
+    def list_field(self, name: str, rows: np.ndarray | Sequence[int]) -> list[str]:
+        """The field `name` of the records in `rows`."""
+        return self.fields[name].take(np.asarray(rows, dtype=int)).to_pylist()
+
+    def spread(self, values: np.ndarray, missing: float) -> np.ndarray:
+        """Gives each record its distinct text's row of `values`, and an empty record `missing`."""
+        spread = np.full((len(self.distinct_of), *values.shape[1:]), missing, dtype=values.dtype)
+        spread[self.has_text] = values[self.distinct_of[self.has_text]]
+        return spread

@@ -1,0 +1,21 @@
+"""Whether vectors form groups that noise would not."""
+
+from stk_train.results import SpaceScores
+
+# Texts of randomly drawn words clear the Gaussian floor by a little, since their embeddings are not quite Gaussian.
+_MIN_MARGIN = 0.01
+# Where that is measured, by shuffling the words, the measure takes its place, with room for its error.
+_SHUFFLED_RATIO, _SHUFFLED_MARGIN = 1.5, 0.004
+_MIN_SPREADS = 3
+
+
+def has_structure(scores: SpaceScores, shuffled_margin: float | None = None) -> bool:
+    """Whether the silhouette in `scores` clears its floor, and `shuffled_margin` where words were shuffled.
+
+    The scores must be those of the embeddings, because t-SNE draws blobs from noise too.
+    """
+    by_words = _MIN_MARGIN
+    if shuffled_margin is not None:
+        by_words = _SHUFFLED_RATIO * max(shuffled_margin, 0) + _SHUFFLED_MARGIN
+    # Only the floor's spread says what chance can do. The real one is wide when KMeans has two good answers.
+    return scores.margin.mean > max(by_words, _MIN_SPREADS * scores.floor.std)
