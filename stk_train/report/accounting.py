@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from stk_train.corpus.formats.documents import DOCUMENT, LINES
 from stk_train.results import CorpusCounts, FileCounts
 
 _HEADINGS = {
@@ -46,8 +47,10 @@ def account_for(counts: CorpusCounts) -> str:
         lines.append("If a guessed column is wrong, set data.text=TITLE,ABSTRACT, data.year or data.id.")
     if any(file.encoding_sample for file in counts.files):
         lines.append("If quoted words look garbled, save that file as UTF-8, or set data.encoding, such as gbk.")
-    if sum(file.format.startswith("text ") for file in counts.files) > 1:
-        lines.append("data.record=line or data.record=file sets what one record of a plain text file is.")
+    if any(file.format == DOCUMENT for file in counts.files):
+        lines.append("Each plain text file was read as one record. If each of its lines is one, set data.record=line.")
+    elif sum(file.format == LINES for file in counts.files) > 1:
+        lines.append("Each line of plain text was read as one record. If each file is one, set data.record=file.")
     return "\n".join([*lines, describe_corpus(counts)])
 
 

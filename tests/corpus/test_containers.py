@@ -118,16 +118,36 @@ def test_proquest_news_and_abstracts_of_several_paragraphs(tmp_path):
         ([" ".join(PARAGRAPHS * 30)[start : start + 70] for start in range(0, 7000, 70)], "auto", 2),
         (["A title", *(f"\n{one}" for one in PARAGRAPHS * 30)], "auto", 2),
         (PARAGRAPHS * 30, "auto", 180),
+        (PARAGRAPHS * 4, "auto", 24),
+        (["A title", *PARAGRAPHS * 4], "auto", 2),
         ([record["title"] for record in RECORDS], "auto", 6),
         (PARAGRAPHS, "line", 6),
         (PARAGRAPHS * 30, "file", 2),
     ],
-    ids=["short", "with headings", "wrapped", "titled", "abstracts", "titles", "by line", "by file"],
+    ids=[
+        "short",
+        "with headings",
+        "wrapped",
+        "titled",
+        "abstracts",
+        "few",
+        "short titled",
+        "titles",
+        "by line",
+        "by file",
+    ],
 )
 def test_text_files_are_documents_or_lists(tmp_path, lines, record, records):
     for name in ("a.txt", "b.txt"):
         write(tmp_path / name, "\n".join(lines))
     assert load(tmp_path, record=record).counts.records == records
+
+
+@pytest.mark.parametrize(("repeats", "advice"), [(1, "set data.record=line"), (4, "set data.record=file")])
+def test_the_output_names_the_other_way_to_read_text_files(stk, tmp_path, repeats, advice):
+    for name in ("in/a.txt", "in/b.txt"):
+        write(tmp_path / name, "\n".join(PARAGRAPHS * repeats))
+    assert advice in stk("prepare", "data.path=in", "out=a.jsonl")
 
 
 def test_a_folder_of_markdown_takes_one_line_of_output(stk, tmp_path):

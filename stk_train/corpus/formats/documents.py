@@ -13,7 +13,7 @@ LINES, DOCUMENT, MARKDOWN = "text with a record on each line", "text document", 
 _SENTENCE_END = re.compile(r"[.!?][\"”)]?(?:\s|$)|[。！？]")
 _FRONT_MATTER = re.compile(r"\s*---\s*\n(.*?)\n---\s*\n", re.DOTALL)
 _FRONT_FIELD = re.compile(r"^(\w+): *+[\"'\[]?(.+?)[\"'\]]?\r?$", re.MULTILINE)
-_LONG_LIST = 50
+_SHORT_LIST, _LONG_LIST = 10, 50
 _PARAGRAPH = 200
 
 
@@ -44,7 +44,8 @@ def _is_document(table: Table) -> bool:
         return False
     is_titled = not has_end[0] and sum(has_end) > 0.8 * len(lines)
     is_spaced = table.skipped["empty lines"] > len(table.records) / 2
-    if len(lines) < _LONG_LIST or (is_titled and is_spaced):
+    has_layout = is_spaced or (not has_end[0] and sum(has_end) > len(lines) / 2)
+    if len(lines) < (_LONG_LIST if has_layout else _SHORT_LIST) or (is_titled and is_spaced):
         return True
     runs_on = sum(line[0].islower() for line in lines) / len(lines)
     headings = sum(not end and len(line) < _PARAGRAPH / 2 for line, end in zip(lines, has_end, strict=True))
