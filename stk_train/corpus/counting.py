@@ -6,8 +6,9 @@ from itertools import chain
 
 import numpy as np
 
+from stk_train.corpus.extract import count_unreadable_dates
 from stk_train.corpus.fields import Columns, Fields, list_text_columns
-from stk_train.corpus.records import Cells
+from stk_train.corpus.records import Cells, Skipped
 from stk_train.results import NONE, CorpusCounts, FileCounts
 
 _WIDE_SIGNS = {"，": ",", "；": ";", "：": ":", "（": "(", "）": ")"}
@@ -60,6 +61,7 @@ def count_files(
     for columns, found in zip(tables, fields, strict=True):
         table = columns.table
         rows = slice(end, end := end + len(table.records))
+        dates = Skipped({"dates with no four-digit year": count_unreadable_dates(table, found, prepared["year"][rows])})
         files.append(
             FileCounts(
                 file=table.name,
@@ -76,7 +78,7 @@ def count_files(
                 with_title=int(has["title"][rows].sum()),
                 with_abstract=int(has["abstract"][rows].sum()),
                 with_year=int(has["year"][rows].sum()),
-                skipped=dict(+table.skipped),
+                skipped=dict(table.skipped + dates),
             )
         )
     return tuple(files)

@@ -39,7 +39,7 @@ _SYLLABLE = re.compile(rf"[{HAN}\u3040-\u30ff]")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _JSON = re.compile(r"""\s*(?:\[\s*)*\{\s*["'}]""")
 _DATE = re.compile(r"(?:19|20)\d\d\D\d\d?\D\d\d?\D?(?:[ T][\d:.Z+]*)?|\d\d?\D\d\d?\D(?:19|20)\d\d")
-_BARE_YEAR = re.compile(r"\d\W?\d{3}(?:[.,]0+)?")
+_BARE_YEAR = re.compile(r"\d\W?\d{3}(?:[.,]0+|0*[Ee]\+?0?3)?")
 _CODE = re.compile(r"[A-Z]{2}[ -]?\d[\d/.-]{4,}[ -]?(?:[A-Z]\d?)?|(?:https?://doi\.org/)?10\.\d{4,}/\S+")
 
 _SAMPLE = 200

@@ -101,6 +101,7 @@ def _fold_short_name(name: str) -> str:
 WORDS = {field: list(map(fold_name, names.words.split(", "))) for field, names in _NAMES.items()}
 TAGS = {field: names.tags.split(", ") for field, names in _NAMES.items()}
 TEXT_WORDS = frozenset([*WORDS["title"], *WORDS["abstract"]])
+FILING_DATES = frozenset(WORDS["year"][WORDS["year"].index("applicationyear") :])
 ALL_WORDS = frozenset(word for words in WORDS.values() for word in words)
 
 

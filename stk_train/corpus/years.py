@@ -13,6 +13,7 @@ _YEAR = re.compile(
 # What a spreadsheet makes of a year or a date that it formats as a number.
 _THOUSANDS = re.compile(r"(?<=^[12])[,. '’](?=\d{3}(?:[.,]0+)?$)")
 _DAY_NUMBER = re.compile(r"([1-5]\d{4})(?:[.,]\d+)?")
+_EXPONENT = re.compile(r"(\d)(?:[.,](\d+))?[Ee]\+?0?(\d)")
 _EXCEL_DAY_ZERO = date(1899, 12, 30)
 
 
@@ -20,6 +21,15 @@ _EXCEL_DAY_ZERO = date(1899, 12, 30)
 def read_year(cell: str) -> str:
     """The first year in `cell`, or "" if it has none."""
     cell = unicodedata.normalize("NFKC", cell).strip()
+    if number := _EXPONENT.fullmatch(cell):
+        digits, length = number[1] + (number[2] or ""), int(number[3]) + 1
+        # 2.02E+03 may be any of ten years, rounded.
+        cell = digits.ljust(length, "0")[:length] if len(digits) >= 4 else ""
     if day := _DAY_NUMBER.fullmatch(cell):
         return str((_EXCEL_DAY_ZERO + timedelta(days=int(day[1]))).year)
     return year[1] if (year := _YEAR.search(_THOUSANDS.sub("", cell))) else ""
+
+
+def is_unreadable_date(cell: str) -> bool:
+    """Whether `cell` has figures but gives no year, as 01/02/21 does."""
+    return not read_year(cell) and any(digit in cell for digit in "123456789")

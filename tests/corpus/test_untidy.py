@@ -81,3 +81,18 @@ def test_a_header_that_spans_two_languages_names_each(tmp_path):
 )
 def test_a_record_that_resembles_a_total_or_units_is_a_record(tmp_path, name, content):
     assert read(tmp_path / name, content).counts.records == 2
+
+
+def test_a_date_without_a_full_year_is_counted_and_not_replaced_by_the_filing_date(tmp_path):
+    dates = ["01/02/21", "Mar-20", "2.02E+03", "", "2.019E+03", "2.0210305E7"]
+    corpus = read(
+        tmp_path / "a.csv",
+        as_table([["title", "publication date", "filing date"], *(["A cell", date, "2017-01-01"] for date in dates)]),
+    )
+    assert list(corpus.prepared["year"]) == ["", "", "", "2017", "2019", "2021"]
+    assert corpus.counts.files[0].skipped == {"dates with no four-digit year": 3}
+
+
+def test_a_year_in_exponent_form_is_found_under_an_unknown_name(tmp_path):
+    corpus = read(tmp_path / "a.csv", "title,when\nA cell,2.019000E+03\nA tank,2.021000E+03")
+    assert list(corpus.prepared["year"]) == ["2019", "2021"]
