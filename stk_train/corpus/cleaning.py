@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from html.entities import html5
 
@@ -10,6 +11,7 @@ from stk_train.corpus.notices import remove_notices
 
 _PLACEHOLDER = re.compile(
     r"[\W_]*+(?:(?-i:NA|NaN|nan)|n/a|null|none|no(?:t|ne) available|暂?无(?:摘要|标题|关键词|数据)?|暂缺"
+    r"|(?:내용 ?)?없음"
     r"|no (?:abstract|title|summary)(?: is)?(?: available| provided| captured| found)?(?: for this \w+)?"
     r"|(?:abstract|title) (?:is )?(?:not available|unavailable|missing))[\W_]*+",
     re.IGNORECASE,
@@ -21,7 +23,7 @@ _ENTITY = re.compile(r"&(?:amp;)?(#?\w{1,10};)")
 _TAG = re.compile(r"""</?([A-Za-z][\w:.-]{0,30})(?:\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s<>]+))*+\s*/?>""")
 _CLOSING_TAG = re.compile(r"</([A-Za-z][\w:.-]{0,30})\s*>")
 _INLINE_TAG = re.compile(r"(?:\w+:)?(?:su[bp](?:script)?|inf|[abiu]|em|strong|italic|bold|scp?|span|font)|mml:.*")
-_FORMULA = re.compile(r"\$[^$]{1,200}\$")
+_FORMULA = re.compile(r"\$\$[^$]{1,200}\$\$|\$[^$]{1,200}\$|\\\(.{1,200}?\\\)")
 _LATEX_SIGN = re.compile(r"\\[A-Za-z]{2}|[_^][{\d]")
 _MARKER = re.compile(r"\x00|<正>|\(#br\)|_x000[AD]_|\[(?:GRAPHICS|Display omitted|Figure not available[^\[\]]{0,30})\]")
 _LEADING_LABEL = re.compile(
@@ -38,6 +40,13 @@ _HEADING = re.compile(
 
 # Orbit starts a title or abstract with the number of the publication that it is from. An alloy's number is shorter.
 _SOURCE_NUMBER = re.compile(r"\([A-Z]{2}(?:[\w/-]{3,20}\) *[\r\n]|[A-Z]?\d[\d/-]{5,20}(?:[A-Z]\d?)?\))")
+_MACHINE_TRANSLATED = re.compile(r"\s*Questel Machine translated Abstract", re.IGNORECASE)
+# PATENTSCOPE puts every language of a title or abstract in one cell.
+_LANGUAGE_MARK = re.compile(r"\((EN|FR|DE|ES|PT|RU|ZH|JA|KO|AR)\)\s")
+_OVID_REMARK = re.compile(
+    r"(?<=[.?!]) \[(?:References|Review|\d+ refs|Chinese|French|German|Italian|Japanese|Korean|Polish|Portuguese"
+    r"|Russian|Spanish)\]\.?(?: \[\w[\w ]{1,15}\]\.?){0,3}$"
+)
 _KEYWORD_BREAK = re.compile(r"[;；]")
 
 
@@ -49,15 +58,28 @@ def has_text(cell: str) -> bool:
 def clean(text: str, field: str) -> str:
     """`text` without what a database adds to that `field`, and with single spaces for all white space."""
     if number := text.startswith("(") and _SOURCE_NUMBER.match(text):
-        text = text[number.end() :]
-    text = " ".join(_remove_markup(text).split())
+        text = _MACHINE_TRANSLATED.sub("", text[number.end() :])
+    if _LANGUAGE_MARK.match(text):
+        text = _keep_one_language(text)
+    # macOS and PDFs write an accent as a character of its own, which would cut its word in two.
+    text = unicodedata.normalize("NFC", " ".join(_remove_markup(text).split()))
     if field == "keywords":
         return "; ".join(filter(None, map(str.strip, _KEYWORD_BREAK.split(text))))
-    return remove_notices(_remove_headings(text)) if field == "abstract" else text
+    if field == "abstract":
+        return remove_notices(_remove_headings(text))
+    return _OVID_REMARK.sub("", text) if text.endswith(("]", "].")) else text
 
 
 def join_text(fields: Mapping[str, Sequence[str]]) -> list[str]:
     return [" ".join(filter(None, row)) for row in zip(*(fields[field] for field in TEXT_FIELDS), strict=True)]
+
+
+def _keep_one_language(text: str) -> str:
+    """English, which nearly every record has, or else the first."""
+    _, *parts = _LANGUAGE_MARK.split(text)
+    languages, texts = parts[::2], parts[1::2]
+    language = "EN" if "EN" in languages else languages[0]
+    return " ".join(one for mark, one in zip(languages, texts, strict=True) if mark == language)
 
 
 def _remove_markup(text: str) -> str:
@@ -65,7 +87,7 @@ def _remove_markup(text: str) -> str:
         text = _MARKER.sub(" ", text)
     if "&" in text:
         text = _ENTITY.sub(_read_entity, text)
-    if "$" in text:
+    if "$" in text or "\\(" in text:
         text = _FORMULA.sub(_read_formula, text)
     if "<" not in text:
         return text

@@ -43,8 +43,9 @@ _NAMES = {
     ),
     "year": Names(
         "year, publication year, pubyear, 年, 年份, 年度, 出版年, 发表年份, 公开年, 学位年度, 年代卷期, "
-        "발행년도, год, jahr, année, año, "
+        "year of publication, 발행년도, год, jahr, année, año, "
         "publication date, date published, published date, pub date, cover date, pubtime, issued, published, "
+        "earliest publication date, publication dates, "
         "patent date, 发表时间, 发表日期, 出版日期, 公开日, 公开日期, 公告日, 公知日, 公開日, 공개일자, "
         "дата публикации, date, 日期, early access date, degree date, versions.created, "
         "application year, application date, filing date, 申请年, 申请日, 申请日期, 申請日, 出願日, 출원일자, "
@@ -56,7 +57,7 @@ _NAMES = {
         "eid, item doi, paper id, patent id, pgpub id, patent / publication no, basic patent number, "
         "questel unique family id, proquest document id, 文献番号, 公開番号, 공개번호, "
         "application id, application number, 申请号, 出願番号, 출원번호, "
-        "accession number, derwent accession number, citation key, 编号",
+        "unique identifier, accession number, derwent accession number, citation key, 编号",
         tags="ut, pmid, do, di, %r, an, l3",
     ),
 }

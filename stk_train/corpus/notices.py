@@ -36,7 +36,10 @@ _BEFORE_SIGN = 40
 _LONGEST_SENTENCE, _LONGEST_NAME = 500, 90
 _SENTENCE_END = re.compile(r"[.!?][)\]”\"]?(?: |$|(?=[A-Z][a-z]))|。|Ltd ?(?=[A-Z][a-z ])|$")
 # Scopus puts a notice before the abstract, often with no full stop: "© 2020 The Authors Nickel foam is ...".
-_RUN_ON = re.compile(r"(?:(?<=[a-z\d)]) ?|(?<=[A-Z]) )(?=[A-Z][a-z]*+(?: [a-z][a-z,-]*+){3})")
+_UPPER, _LOWER = "A-ZÀ-ÖØ-ÞА-Я", "a-zß-öø-ÿа-яё"
+_RUN_ON = re.compile(
+    rf"(?:(?<=[{_LOWER}\d)]) ?|(?<=[A-Z]) )(?=[{_UPPER}][{_LOWER}]*+(?: [{_LOWER}][{_LOWER},-]*+){{3}})"
+)
 _LEGAL = re.compile(
     r"rights? reserved|copyright|©|licen[cs]e|creative commons|open[- ]access|on behalf of|permission|public domain"
     r"|published (?:by|with|under|in)|may (?:not )?be (?:copied|abridged|reproduced)|re-?use\b.{0,20}permitted"

@@ -18,6 +18,9 @@ _AFTER_PROSE = frozenset(
     | {"Publication title", "Publication year", "Publication date", "Publication info", "ProQuest document ID"}
 )
 _SHORT_VALUE = 100
+_DATES = ("Publication year", "Publication date", "Degree date")
+# As in "(Mar 2019): 1-4", "03 Mar 2020: 4" and "Publishing, 2018. 10812345".
+_CITED_YEAR = re.compile(r"(?<![\d-])(?:1[6-9]|20)\d\d(?=[):.])")
 
 
 def is_proquest(start: str) -> bool:
@@ -28,7 +31,10 @@ def is_proquest(start: str) -> bool:
 def read_proquest(text: str) -> Table:
     """A record for each document in `text`."""
     table = Table([], "ProQuest", has_free_columns=False)
-    for block in _RULE.split(_unify_line_ends(text)):
+    text = _unify_line_ends(text)
+    # A newspaper's full text may have rules of its own, which differ in length from the export's.
+    length = next((rule[0].count("_") for rule in _RULE.finditer(text)), 0)
+    for block in _RULE.split(_RULE.sub(lambda rule: rule[0] if rule[0].count("_") == length else "", text)):
         lines = [(number, line.strip()) for number, line in number_lines(block)]
         if record := lines and _read_document(lines):
             table.records.append(record)
@@ -49,7 +55,9 @@ def _read_document(lines: list[tuple[int, str]]) -> Record | None:
     for number, line in body:
         label = _LABEL.match(line)
         if label and (field not in _PROSE or (number > previous + 1 and _ends_prose(label[1], line))):
-            field, line = "Abstract" if label[1].startswith("Abstract (") else label[1], line[label.end() :]
+            field, line = label[1], line[label.end() :]
+            if field.startswith("Abstract ("):
+                field = "Alternate abstract" if "Abstract" in parts else "Abstract"
         elif field not in _PROSE and line.startswith(("http", "ProQuest document link")):
             field = "Links"
         parts.setdefault(field or "Notes", []).append(line)
@@ -60,8 +68,12 @@ def _read_document(lines: list[tuple[int, str]]) -> Record | None:
     if "Full text" in record and not has_text(record.get("Abstract", "")):
         # Newspapers have no abstract.
         record["Abstract"] = record["Full text"]
+    if not record.keys() & _DATES and (year := _CITED_YEAR.search(record.get("Publication info", ""))):
+        record["Publication year"] = year[0]
     return record
 
 
 def _ends_prose(label: str, line: str) -> bool:
-    return label in _AFTER_PROSE or (len(line) < _SHORT_VALUE and not line.endswith((*".?!:", '"', "”")))
+    if label in _AFTER_PROSE or label.startswith(("Abstract (", "Alternate ")):
+        return True
+    return len(line) < _SHORT_VALUE and not line.endswith((*".?!:", '"', "”"))

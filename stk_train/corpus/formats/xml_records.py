@@ -7,6 +7,7 @@ from typing import Any
 
 from lxml import etree
 
+from stk_train.corpus.cleaning import has_text
 from stk_train.corpus.limits import check_size
 from stk_train.corpus.records import Record, Table
 from stk_train.errors import UserError
@@ -114,7 +115,7 @@ def _read_record(element: Any, paths: dict[str, list[Any]]) -> Record:
     for name, choices in paths.items():
         separator = " " if name == "Abstract" else "; "
         cells = (separator.join(filter(None, map(_read_text, path(element)))) for path in choices)
-        if cell := next(filter(None, cells), ""):
+        if cell := next(filter(has_text, cells), ""):
             record[name] = cell
     return record
 
