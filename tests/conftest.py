@@ -36,7 +36,7 @@ def tuned(tiny, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def patents(tmp_path_factory):
-    return write_jsonl(tmp_path_factory.mktemp("corpus") / "patents.jsonl", make_records(101))
+    return write_jsonl(tmp_path_factory.mktemp("corpus") / "patents.jsonl", make_records(121))
 
 
 @pytest.fixture(scope="session")

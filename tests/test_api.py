@@ -9,7 +9,7 @@ import pytest
 
 import stk_train
 from stk_train.encoder import names
-from stk_train.pipeline.in_memory import naming_data
+from stk_train.pipeline.in_memory import naming_input
 from tests.support.corpora import load
 from tests.support.texts import make_records, make_texts
 
@@ -53,7 +53,7 @@ def test_the_examples_in_the_docs_run(stk, tiny, tmp_path):
 
 
 def read(data):
-    with naming_data(data) as named:
+    with naming_input(data, None) as named:
         return load(named["data.path"])
 
 
@@ -70,3 +70,11 @@ def test_missing_values_lists_and_classes_are_read_as_a_file_would_have_them():
 def test_other_data_is_refused(data):
     with pytest.raises(stk_train.UserError):
         stk_train.evaluate(data)
+
+
+def test_an_array_stands_for_a_file_of_embeddings(tmp_path):
+    vectors = np.eye(5)[np.arange(60) % 5] + np.random.default_rng(0).normal(0, 0.05, (60, 5))
+    settings = {"data.embeddings": vectors, "cluster.k": 5, "cluster.runs": 2, "run.dir": tmp_path / "run"}
+    run = stk_train.evaluate(make_texts(60), settings | {"hardware.threads": 1})
+    np.testing.assert_allclose(run.embeddings, vectors, atol=1e-6)
+    assert run.table["cluster"].tolist() == [0, 1, 2, 3, 4] * 12

@@ -98,7 +98,26 @@ def test_the_small_encoder_follows_the_language(tmp_path, records, name):
     assert make_plan(recipe).recipe.model.name.endswith(name)
 
 
-def test_held_back_texts_are_scored_and_in_the_topic_space(domain):
-    samples = make_plan(load_recipe("domain", dict(one.split("=") for one in domain[2:]))).samples
-    assert len(samples.held_back) == 30
-    assert set(samples.held_back) < set(samples.scored) < set(samples.in_space)
+def test_held_back_texts_are_scored_drawn_from_every_class_and_never_trained_on(domain, tmp_path):
+    records = make_records(SIZE)
+    records += [record | {"abstract": f"{record['abstract']} gas"} for record in records[:100]]
+    path = write_jsonl(tmp_path / "families.jsonl", records)
+    plan = make_plan(load_recipe("domain", dict(one.split("=") for one in domain[2:]) | {"data.path": str(path)}))
+    held_back = set(plan.held_back.rows)
+    assert len(held_back) == 66
+    assert held_back < set(plan.samples.scored) < set(plan.samples.in_space)
+    assert {row % 5 for row in held_back} == set(range(5))
+    assert not {row % SIZE for row in held_back} & {row % SIZE for row in plan.trainable.rows}
+
+
+def test_a_rate_that_moves_nothing_never_helps(stk, domain, tuned, tmp_path):
+    output = stk(*domain, f"model.name={tuned}", "train.learning_rate=1e-9")
+    assert "Training helped" not in output
+    comparison = read_result(tmp_path / "run")["comparison"]
+    assert comparison["search"]["tuned"] == comparison["search"]["base"]
+
+
+def test_too_many_clusters_for_the_sample_are_refused_at_the_start(stk, domain, tmp_path):
+    output = stk("evaluate", *domain[1:4], "cluster.k=30", "select.sample_size=20", "run.dir=run", status=2)
+    assert "too many for select.sample_size" in output
+    assert not (tmp_path / "run").exists()

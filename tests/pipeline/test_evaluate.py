@@ -49,7 +49,7 @@ def test_a_runs_model_and_vectors_score_as_the_run_did(stk, quick, patents, tmp_
         (np.array([{"code": 1}] * 30), "cannot be read"),
         (np.full((30, 4), np.nan), "row 1"),
         (np.ones((30, 4)), "has 30 rows, but"),
-        (np.ones((101, 4)), "Too few distinct"),
+        (np.ones((121, 4)), "Too few distinct"),
     ],
 )
 def test_unusable_vectors_are_refused(stk, patents, tmp_path, array, message):

@@ -35,8 +35,8 @@ def plan(*arguments):
 
 def make_trainer(hardware, *arguments):
     tokenized = TokenizedCorpus(plan(*arguments), hardware)
-    tokenized.freeze()
-    return tokenized.make_trainer(None)
+    tokenized.prepare_training()
+    return tokenized.make_trainer()
 
 
 # SCL runs in two processes in the tests of back-translation.
@@ -75,9 +75,9 @@ def test_fcl_learns_from_a_few_labels_and_is_scored_on_the_others(stk, quick, tm
     arguments = [*quick, "recipe=fcl", "data.label=topic", "train.label_share=0.3", "train.max_steps=30"]
     # A random encoder has yet to learn its words.
     arguments += ["train.layers=all", "train.dropout=0.1"]
-    known, records = plan(*arguments).known, make_records(101)
-    assert np.bincount(known % 5).tolist() == [6] * 5
-    assert "only the other 71" in stk("train", *arguments, "train.learning_rate=1e-2", "train.evaluations=1")
+    known, records = plan(*arguments).known, make_records(121)
+    assert np.bincount(known % 5).tolist() == [8, 7, 7, 7, 7]
+    assert "only the other 85" in stk("train", *arguments, "train.learning_rate=1e-2", "train.evaluations=1")
     result, rows = read_result(tmp_path / "run"), np.delete(read_csv(tmp_path / "run/clusters.csv"), known)
     nmi = normalized_mutual_info_score([row["topic"] for row in rows], [row["cluster"] for row in rows])
     assert (result["k"], result["agreement"]["nmi"]) == (5, pytest.approx(nmi))
@@ -93,7 +93,7 @@ def test_fcl_learns_from_a_few_labels_and_is_scored_on_the_others(stk, quick, tm
 
 
 def test_learning_two_classes_is_no_collapse_and_labelled_texts_keep_their_class(stk, quick, tmp_path):
-    records = [one | {"side": "ab"[row % 5 < 1]} for row, one in enumerate(make_records(101))]
+    records = [one | {"side": "ab"[row % 5 < 1]} for row, one in enumerate(make_records(121))]
     arguments = [*quick, "recipe=fcl", "data.label=side", "train.label_share=0.5", "train.max_steps=20"]
     arguments.append(f"data.path={write_jsonl(tmp_path / 'sides.jsonl', records)}")
     stk("train", *arguments, "train.learning_rate=1e-2", "train.evaluations=1")
@@ -113,15 +113,16 @@ def test_columns_give_triples_and_paraphrases(quick, hardware, tmp_path):
 
     def prepare(*arguments):
         tokenized = TokenizedCorpus(plan(*base, *arguments), hardware)
-        tokenized.freeze()
+        tokenized.prepare_training()
         examples = tokenized.examples
         table = examples.supplies.paraphrases if examples.supplies.given is None else examples.supplies.given
-        return [[tokenized.encoder.model.tokenizer.decode(examples.texts[row]) for row in line] for line in table]
+        lines = [[tokenized.encoder.model.tokenizer.decode(examples.texts[row]) for row in line] for line in table]
+        return lines, [records[row] for row in tokenized.plan.trainable.rows]
 
-    triples = prepare("train.pairs=given", "train.anchor=title", "train.positive=a", "train.negative=b")
-    assert triples == [[one["title"], one["a"], one["b"] or one["a"]] for one in records]
-    paraphrases = prepare("train.augment=paraphrase", "train.paraphrases=a,b")
-    assert paraphrases == [[one["a"], one["b"] or f"{one['title']} {one['abstract']}"] for one in records]
+    triples, trained = prepare("train.pairs=given", "train.anchor=title", "train.positive=a", "train.negative=b")
+    assert triples == [[one["title"], one["a"], one["b"] or one["a"]] for one in trained]
+    paraphrases, trained = prepare("train.augment=paraphrase", "train.paraphrases=a,b")
+    assert paraphrases == [[one["a"], one["b"] or f"{one['title']} {one['abstract']}"] for one in trained]
 
 
 @pytest.mark.parametrize(

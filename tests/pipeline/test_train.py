@@ -32,11 +32,10 @@ def test_the_launcher_runs_the_sample_on_every_core(tiny, tmp_path):
 
 
 def test_a_run_folder_holds_what_was_promised(stk, quick, tmp_path):
-    records = [*make_records(100), {"id": "empty", "title": " "}]
+    records = [*make_records(120), {"id": "empty", "title": " "}]
     path = write_jsonl(tmp_path / "<b>.jsonl", records)
-    output = stk(
-        "train", *quick, f"data.path={path}", "data.label=topic", "select.sample_size=60", "cluster.k=5", figures=True
-    )
+    arguments = ["data.label=topic", "select.sample_size=60", "cluster.k=5", "select.by=map_silhouette"]
+    output = stk("train", *quick, f"data.path={path}", *arguments, figures=True)
     run = tmp_path / "run"
     names = {path.name for path in run.iterdir()}
     assert names >= {"recipe.yaml", "metrics.jsonl", "result.json", "best", "clusters.csv", "map.png", "elbow.png"}
@@ -46,8 +45,8 @@ def test_a_run_folder_holds_what_was_promised(stk, quick, tmp_path):
     result, rows = read_result(run), read_csv(run / "clusters.csv")
     silhouettes = {one["step"]: one["scores"]["map"]["silhouette"]["mean"] for one in result["checkpoints"]}
     assert list(silhouettes) == [0, 3, 6]
-    assert (result["format"], result["k"], result["selected_step"]) == (1, 5, max(silhouettes, key=silhouettes.get))
-    assert (result["checkpoints"][1]["scores"]["texts"], result["final"]["texts"]) == (60, 100)
+    assert (result["format"], result["k"], result["selected_step"]) == (2, 5, max(silhouettes, key=silhouettes.get))
+    assert (result["checkpoints"][1]["scores"]["texts"], result["final"]["texts"]) == (60, 120)
     assert [row["id"] for row in rows] == [record["id"] for record in records]
     assert rows.pop()["cluster"] == ""
     drawn = silhouette_score([[float(row["x"]), float(row["y"])] for row in rows], [row["cluster"] for row in rows])
@@ -138,7 +137,7 @@ numpy.save("plain.npy", sentence_transformers.SentenceTransformer("run/best").en
 def test_twenty_records_run_with_a_smaller_batch_and_perplexity(stk, tiny, tmp_path):
     path = write_jsonl(tmp_path / "few.jsonl", make_records(20))
     output = stk("train", "recipe=hydrogen", f"model.name={tiny('bert')}", f"data.path={path}", "run.dir=run")
-    assert "of 20 pairs" in output
+    assert "of 17 pairs" in output
     assert read_result(tmp_path / "run")["final"]["perplexity"] < 7
     assert all(row["cluster"] for row in read_csv(tmp_path / "run/clusters.csv"))
 
@@ -187,7 +186,7 @@ def test_bf16_follows_fp32(stk, quick, tiny, tmp_path, model_type, activation_gb
         [row["train/loss"] for row in read_jsonl(tmp_path / name / "metrics.jsonl") if "train/loss" in row]
         for name in ("fp32", "bf16")
     )
-    exact = SentenceTransformer(str(tmp_path / "bf16/best"), device="cpu").encode(make_texts(101))
+    exact = SentenceTransformer(str(tmp_path / "bf16/best"), device="cpu").encode(make_texts(121))
     assert paired_cosine_distances(exact, np.load(tmp_path / "bf16/embeddings.npy")).max() < 1e-3
     assert half != full
     assert half == pytest.approx(full, rel=0.02)

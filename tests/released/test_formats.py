@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import stk_train
+from tests.support.command import snapshot
 from tests.support.texts import make_records, make_texts, read_csv, write_jsonl
 
 
@@ -19,11 +20,17 @@ def test_a_released_run_folder_opens_whole(stk, tmp_path, archive):
     assert list(map(str, run.table["cluster"])) == clusters
     np.testing.assert_allclose(run.model.encode(make_texts(60)), run.embeddings, atol=2e-3)
 
+    assert list(map(str, stk_train.TopicModel.load(run.folder).labels_)) == clusters
+
     stk("report", "run.dir=run")
     assert run.clusters["cluster_name"][0] in (tmp_path / "run/report.html").read_text()
+    before = snapshot(run.folder)
     stk("recluster", "run.dir=run", "cluster.k=3", "out=coarser")
     assert len({row["cluster"] for row in read_csv(tmp_path / "coarser/clusters.csv")}) == 3
     stk("assign", "run.dir=run", f"data.path={write_jsonl(tmp_path / 'new.jsonl', make_records(60))}", "out=new.csv")
     assert [row["cluster"] for row in read_csv(tmp_path / "new.csv")] == clusters
     dry_run = ["hub.repo=lab/encoder", "hub.checkpoint=best", "hub.dry_run=true"]
     assert "model.safetensors" in stk("publish", "run.dir=run", *dry_run)
+    assert snapshot(run.folder) == before
+    assert "topic_2_name" in read_csv(tmp_path / "coarser/clusters.csv")[0]
+    assert "model.safetensors" in stk("publish", "run.dir=coarser", *dry_run)

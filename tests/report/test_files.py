@@ -1,4 +1,3 @@
-import json
 import warnings
 from collections import Counter
 
@@ -15,6 +14,7 @@ from stk_train.report.finished_run import read_finished_run
 from stk_train.report.paper import plot_figures
 from stk_train.report.verdicts import explain_verdicts
 from tests.support.analyst import CHINESE_TOPICS, HOSTILE, make_patents
+from tests.support.command import read_result
 from tests.support.texts import TOPICS, read_csv
 
 pytestmark = pytest.mark.xdist_group("report")
@@ -40,6 +40,27 @@ def test_clusters_are_named_from_their_own_topic(topics_run):
         )
 
 
+def test_every_table_carries_every_level(topics_run):
+    rows, topics = read_csv(topics_run / "clusters.csv")[:-1], read_sheet(topics_run, "Topics")
+    assert {topic["level"] for topic in topics} == {1, 2}
+    assert [(row["cluster"], row["cluster_name"]) for row in rows] == [(r["topic_1"], r["topic_1_name"]) for r in rows]
+    for topic in topics:
+        column = f"topic_{topic['level']}"
+        members = [row for row in rows if row[f"{column}_name"] == topic["name"]]
+        assert [row[column] for row in members] == [str(topic["topic"])] * topic["records"]
+        assert topic["level"] == 1 or {row["topic_1"] for row in members} == {str(topic["parent"])}
+
+
+def test_the_summary_the_page_and_the_card_give_one_comparison(stk, topics_run):
+    card = stk("publish", f"run.dir={topics_run}", "hub.repo=lab/encoder", "hub.dry_run=true")
+    summary = stk("recluster", f"run.dir={topics_run}", "cluster.k=5", "out=same")
+    page, comparison = (topics_run / "report.html").read_text(), read_result(topics_run)["comparison"]
+    for task, form in (("grouping", ".3f"), ("search", ".1%")):
+        interval = f"({comparison[task]['low']:+{form}} to {comparison[task]['high']:+{form}})"
+        assert [interval in text for text in (summary, page, card)] == [True] * 3
+    assert "What it is fit for" in card
+
+
 def test_the_workbook_equals_the_csv_and_titles_stay_text(topics_run):
     rows, cells = read_csv(topics_run / "clusters.csv"), read_sheet(topics_run, "Records")
     assert [row["title"] for row in cells[:5]] == HOSTILE
@@ -56,13 +77,13 @@ def test_figures_are_written_and_names_stay_out_of_the_scores(topics_run):
         assert (topics_run / f"figures/{name}.png").read_bytes().startswith(b"\x89PNG")
         assert etree.parse(topics_run / f"figures/{name}.svg").getroot().tag.endswith("svg")
     shared = (topics_run / "result.json").read_text() + (topics_run / "metrics.jsonl").read_text()
-    for cluster in json.loads((topics_run / "store/clusters.json").read_text()):
-        assert cluster["name"] in (topics_run / "figures/map.svg").read_text()
-        assert cluster["keywords"][0] not in shared
+    for cluster in read_finished_run(topics_run).tree.clusters:
+        assert cluster.name in (topics_run / "figures/map.svg").read_text()
+        assert cluster.keywords[0] not in shared
 
 
 def test_chinese_keywords_are_the_real_terms(map_run):
-    found = [set(cluster.keywords) for cluster in read_finished_run(map_run).summaries]
+    found = [set(cluster.keywords) for cluster in read_finished_run(map_run).tree.clusters]
     assert sorted(map(sorted, found)) == sorted(map(sorted, CHINESE_TOPICS))
 
 
@@ -84,7 +105,7 @@ def install_font(path, characters):
 def test_no_figure_has_an_empty_box(map_run, tmp_path, monkeypatch, covered):
     """With no Chinese font, one that lacks some characters, and one that has them all."""
     finished = read_finished_run(map_run)
-    names = [cluster.name for cluster in finished.summaries]
+    names = [cluster.name for cluster in finished.tree.clusters]
     installed = [install_font(tmp_path / "wqy.ttf", "".join(names[:covered]))] if covered else []
     monkeypatch.setattr(fonts, "_CHINESE", ("Test Han",))
     monkeypatch.setattr(font_manager, "findSystemFonts", lambda: installed)
@@ -101,11 +122,11 @@ def test_no_figure_has_an_empty_box(map_run, tmp_path, monkeypatch, covered):
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"structure_found": False}, "do not read the clusters below as topics"),
-        ({"tuning": "within_spread"}, "which chance could explain"),
-        ({"tuning": "map_only"}, "not clearly further above noise"),
+        ({"structure_found": False}, "do not read the clusters as topics"),
+        ({"tuning": "within_spread"}, "chance could explain its win"),
+        ({"tuning": "did_not_help", "selected_by": "map_silhouette"}, "select.by=map_silhouette chose it"),
         ({"tuning": "did_not_help", "selected_step": 0}, "The untuned model is used"),
-        ({"tuning": "did_not_help", "selected_step": 0, "best_trained_step": None}, "No trained checkpoint"),
+        ({"tuning": "did_not_help", "selected_step": 0, "best_trained_step": None}, "Every trained checkpoint failed"),
         ({"cluster_stability": (0.9, 0.7, 0.4, 0.4, 0.4)}, "borders of the rest"),
     ],
 )

@@ -10,6 +10,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from stk_train import UserError, open_run
+from stk_train.run.folder import RunFolder
 from tests.support.analyst import make_patents
 from tests.support.command import read_result, snapshot
 from tests.support.texts import make_records, make_texts, read_csv, write_jsonl
@@ -54,7 +55,8 @@ def test_own_documents_get_their_clusters_back_and_new_ones_their_topics(stk, to
     path = write_jsonl(tmp_path / "new.jsonl", [*own, *new, {"title": "unused " * 20}])
     output = stk("assign", f"run.dir={topics_run}", f"data.path={path}", "out=out.csv", "hardware.threads=1")
     rows, known = read_csv(tmp_path / "out.csv"), read_csv(topics_run / "clusters.csv")
-    assert list_column(rows[:202], "cluster", "cluster_name") == list_column(known, "cluster", "cluster_name")
+    columns = ("cluster", "cluster_name", "topic_1", "topic_2", "topic_2_name")
+    assert list_column(rows[:202], *columns) == list_column(known, *columns)
     places = [np.float32(list_column(one[:201], "x", "y")) for one in (rows, known)]
     assert np.abs(places[0] - places[1]).max() < 0.01 * np.ptp(places[1])
     cluster_of = {row["topic"]: row["cluster"] for row in known}
@@ -126,6 +128,19 @@ def test_mistakes_are_explained(stk, map_run, tmp_path, arguments, message):
 def test_documents_that_the_model_cannot_read_are_refused(stk, topics_run, map_run):
     arguments = [f"run.dir={topics_run}", f"data.path={map_run.parent / '专利.jsonl'}", "out=a.csv"]
     assert "cannot read these documents" in stk("assign", *arguments, status=2)
+
+
+def test_a_few_unreadable_documents_fit_none_and_the_rest_are_assigned(topics_run):
+    placed = open_run(topics_run).assign(
+        [*make_texts(13)[10:], *["一种电解水制氢装置及其制备方法" * n for n in (5, 6)]]
+    )
+    assert placed["fits"].tolist() == [True, True, True, False, False]
+
+
+def test_a_reclustered_run_keeps_its_identity(topics_run, tmp_path):
+    finer = open_run(topics_run).recluster(6, tmp_path / "finer")
+    own, derived = (RunFolder(folder).read_identity() for folder in (topics_run, finer.folder))
+    assert {key for key in own if derived[key] != own[key]} == {"cluster.k"}
 
 
 @pytest.mark.parametrize(

@@ -15,13 +15,14 @@ from threadpoolctl import threadpool_limits
 from stk_train.config.schema import ClusterConfig
 from stk_train.maps.affinities import compute_affinities
 from stk_train.maps.forces import attract, repel
-from stk_train.maps.placing import number_by_size, place_all
+from stk_train.maps.placing import place_all
 from stk_train.maps.tsne import run_tsne
-from stk_train.results import NONE
+from stk_train.scoring.agreement import score_agreement
 from stk_train.scoring.noise import MatchedNoise
 from stk_train.scoring.protocol import Protocol, partition
-from stk_train.scoring.selection import has_structure
-from stk_train.topics.kmeans import score_agreement
+from stk_train.scoring.structure import has_structure
+from stk_train.topics.membership import find_peers
+from stk_train.topics.tree import number_by_size
 
 PROTOCOL = Protocol(ClusterConfig(runs=3), seed=0, threads=1)
 
@@ -73,7 +74,7 @@ def test_scores_equal_scikit_learns():
     scores, shown = PROTOCOL.score(vectors, 5, labels)
     affinities = compute_affinities(normalize(vectors), 30)
     maps = [run_tsne(affinities, 300, seed) for seed in PROTOCOL.seeds]
-    assert any(np.array_equal(shown.points, points) for points in maps)
+    assert any(np.array_equal(shown.maps.points, points) for points in maps)
     for space, runs in ((scores.map, maps), (scores.embeddings, [vectors] * 3)):
         found = [KMeans(5, n_init=10, random_state=s).fit_predict(x) for s, x in zip(PROTOCOL.seeds, runs, strict=True)]
         silhouettes = list(map(metrics.silhouette_score, runs, found))
@@ -94,7 +95,7 @@ def test_scores_depend_neither_on_labels_nor_on_the_number_of_cores():
     one, one_map = PROTOCOL.score(vectors, 5, labels)
     other, other_map = Protocol(PROTOCOL.config, seed=0, threads=3).score(vectors, 5, None)
     assert (one.map.silhouette, one.embeddings.floor) == (other.map.silhouette, other.embeddings.floor)
-    np.testing.assert_array_equal(one_map.points, other_map.points)
+    np.testing.assert_array_equal(one_map.maps.points, other_map.maps.points)
 
 
 def test_rows_without_a_label_are_not_scored():
@@ -116,7 +117,7 @@ def test_noise_has_the_same_size_mean_and_covariance(size, dimensions):
 def test_a_stretched_gaussian_has_no_structure(size, dimensions, offset):
     vectors = np.random.default_rng(0).standard_normal((size, dimensions)) / np.arange(1, dimensions + 1) ** 0.5
     protocol = Protocol(ClusterConfig(runs=5), seed=0, threads=1)
-    assert not has_structure(protocol.score((vectors + offset).astype(np.float32), 4, None)[0])
+    assert not has_structure(protocol.score((vectors + offset).astype(np.float32), 4, None)[0].embeddings)
 
 
 @pytest.mark.parametrize("spread", [0.5, 5.0])
@@ -143,9 +144,8 @@ def test_rows_beyond_the_map_join_their_own_group():
     rows = np.sort(np.random.default_rng(0).permutation(600)[:200])
     mapped = partition(PCA(2).fit_transform(vectors[rows]), 5, seed=0)
     assert metrics.adjusted_rand_score(labels[rows], mapped.clusters) == 1
-    given = np.full(600, NONE)
-    given[rows] = mapped.clusters
-    points, clusters = place_all(vectors, given, rows, mapped.points, threads=2)
+    (clusters,) = find_peers(vectors[rows], vectors, threads=2).vote(mapped.clusters[None], main=0)
+    points = place_all(vectors, clusters, rows, mapped.points, threads=2)
     assert metrics.adjusted_rand_score(labels, clusters) == 1
     assert metrics.silhouette_score(points, labels) > 0.7
 

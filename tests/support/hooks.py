@@ -8,14 +8,17 @@ import threading
 import time
 
 import huggingface_hub.constants
+import numpy as np
 import torch
 from torch.optim.optimizer import register_optimizer_step_post_hook, register_optimizer_step_pre_hook
 
 from stk_train.corpus import prepare
 from stk_train.encoder.forward import Encoder
-from stk_train.pipeline.recorder import Recorder
+from stk_train.pipeline.analysis import Analysis
+from stk_train.pipeline.judging import Judge
 from stk_train.run.folder import RunFolder
 from stk_train.scoring.protocol import Protocol
+from stk_train.scoring.selection import HeldBackScores
 from stk_train.training import losses
 
 
@@ -114,15 +117,20 @@ def prepare_other_texts():
 
 def let_step_win(step):
     """Scripts the criterion, so that a test does not depend on whether tuning helps a random model."""
-    score = Recorder.score_checkpoint
+    score = Analysis.score_sample
+    judge, steps = Judge.judge, []
 
-    def favour(self, scored_step, *arguments):
-        checkpoint = score(self, scored_step, *arguments)
-        if scored_step == step:
-            checkpoint.scores.criterion.__dict__["mean"] = 0.99
-        return checkpoint
+    def note_step(self, history, judged_step, *arguments):
+        steps.append(judged_step)
+        return judge(self, history, judged_step, *arguments)
 
-    Recorder.score_checkpoint = favour
+    def favour(*arguments):
+        scores, held_back, partitions = score(*arguments)
+        wins = steps[-1] == step
+        scripted = {"grouping": np.add(held_back.grouping, wins).tolist(), "search": [wins] * len(held_back.search)}
+        return scores, HeldBackScores(**scripted), partitions
+
+    Judge.judge, Analysis.score_sample = note_step, favour
 
 
 def save_first_gradient(path):

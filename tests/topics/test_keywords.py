@@ -1,9 +1,27 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stk_train.topics.keywords import find_keywords, name_cluster
+from stk_train.topics.keywords import TermIndex, name_cluster
 from stk_train.topics.terms import fold_word
+
+
+def find_keywords(clusters, sizes, parents=None):
+    index = TermIndex(document for documents in clusters for document in documents)
+    labels = np.repeat(np.arange(len(clusters)), list(map(len, clusters)))
+    return index.find_keywords(labels, np.array(sizes), np.array(parents or [0] * len(clusters)))
+
+
+def test_a_keyword_tells_a_topic_from_its_siblings():
+    texts = ("alloy, magnesium", "alloy, titanium", "membrane", "compressor", "burner")
+    keywords = find_keywords([[(text, "")] * 4 for text in texts], [4] * 5, parents=[0, 0, 1, 1, 1])
+    assert keywords[:2] == [("magnesium",), ("titanium",)]
+
+
+def test_a_name_that_is_taken_grows():
+    assert name_cluster(["alloy", "tank", "valve", "pump"], 4, {"alloy, tank, valve"}) == "alloy, tank, valve, pump"
+    assert name_cluster(["alloy"], 4, {"alloy"}) == "alloy (4)"
 
 
 def test_derwent_headings_and_patent_phrases_are_no_keywords():

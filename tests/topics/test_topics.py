@@ -7,11 +7,12 @@ from sklearn.preprocessing import normalize
 
 from stk_train.config.schema import TopicsConfig
 from stk_train.results import NONE
-from stk_train.scoring.protocol import Reference
+from stk_train.scoring.noise import shuffle_words
+from stk_train.scoring.silhouette import Reference
 from stk_train.topics.count import find_k
 from stk_train.topics.kmeans import fit_kmeans
-from stk_train.topics.lexical import compute_lexical_vectors, shuffle_words
-from stk_train.topics.partition import cluster_topics, grow_classes
+from stk_train.topics.lexical import compute_lexical_vectors
+from stk_train.topics.partition import Partitioner
 from stk_train.topics.space import build_topic_space
 from tests.support.texts import make_texts
 
@@ -20,6 +21,14 @@ def plant(groups, size, noise):
     generator, labels = np.random.default_rng(0), np.arange(size) % groups
     centres = generator.standard_normal((groups, 96))
     return (centres[labels] + noise * generator.standard_normal((size, 96))).astype(np.float32), labels
+
+
+def cluster_topics(space, k, seed, threads):
+    return Partitioner.from_space(space, seed, threads).partition(k)
+
+
+def grow_classes(space, classes):
+    return Partitioner.from_space(space, seed=0, threads=1).grow_classes(classes)
 
 
 def test_words_recover_topics_that_the_embeddings_blur():
@@ -63,7 +72,7 @@ def test_the_criterion_is_scikit_learns_silhouette_on_the_judged_rows():
     points, labels = plant(3, 90, noise=2)
     judged, worse = np.arange(0, 90, 5), np.arange(90) // 30
     expected = [silhouette_samples(points, one, metric="cosine")[judged].mean() for one in (labels, worse)]
-    assert Reference(points, judged).score([labels, worse]).mean == pytest.approx(np.mean(expected), abs=1e-6)
+    assert Reference(points, judged).score([labels, worse]).mean(axis=1) == pytest.approx(expected, abs=1e-6)
 
 
 def test_chinese_texts_that_share_terms_are_near():

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
@@ -24,7 +25,7 @@ def make_trainer(folder, hardware, **settings):
     return Trainer(
         encoder,
         encoder.tokenize(TEXTS),
-        make_method(config, 30, None, 0),
+        make_method(config, 30),
         Schedule(config, len(TEXTS), seed=0),
         hardware,
     )
@@ -73,3 +74,10 @@ def test_an_epoch_repeats_no_text_and_the_last_step_is_scored(size, batch_size, 
     assert len(schedule.scored_steps) == min(evaluations, schedule.total_steps)
     assert min(schedule.scored_steps) > 0
     assert max(schedule.scored_steps) == schedule.total_steps
+
+
+def test_the_rate_rises_and_then_falls():
+    schedule = Schedule(TrainConfig(learning_rate=1, warmup=0.2, max_steps=10), 100, seed=0)
+    rates = [schedule.learning_rate(step) for step in range(1, 11)]
+    assert rates == pytest.approx([0.5, 1, 1, *(np.arange(7, 0, -1) / 8)])
+    assert schedule.sum_rates(4) == pytest.approx(sum(rates[:4]))

@@ -19,7 +19,7 @@ CLASSES = np.arange(6 * SIZE) % 3
 
 
 def build(supplies=None, **settings):
-    return make_method(TrainConfig(temperature=TEMPERATURE, **settings), 30, None, 0, supplies)
+    return make_method(TrainConfig(temperature=TEMPERATURE, **settings), 30, supplies)
 
 
 def measure(method, rows):

@@ -26,7 +26,7 @@ SUPPLIES = {"paraphrases": np.arange(4, 16).reshape(3, 4).T, "mask_token": MASK,
 def show(seed=0, **settings):
     config, generator = TrainConfig(**settings), np.random.default_rng(seed)
     supplies = Supplies(**SUPPLIES | ({} if config.needs_paraphrases else {"paraphrases": None}))
-    method = make_method(config, 30, None, 0, supplies)
+    method = make_method(config, 30, supplies)
     return method.show(TEXTS, method.batch(np.arange(4), generator), generator)
 
 
