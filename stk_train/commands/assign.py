@@ -72,7 +72,9 @@ def _read_and_embed(request: Request, has_model: bool) -> tuple[Corpus, np.ndarr
         raise UserError(
             "This run was made from vectors, so it has no model. Add the new ones as data.embeddings=F.npy."
         )
-    corpus = load_corpus(data if "data.text" in request.given else data.model_copy(update={"text": recipe.data.text}))
+    corpus = load_corpus(
+        data if "data.text" in request.typed_keys else data.model_copy(update={"text": recipe.data.text})
+    )
     say(account_for(corpus.counts))
     if not corpus.texts:
         raise UserError(

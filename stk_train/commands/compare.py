@@ -63,12 +63,14 @@ def _compare_models(plan: Plan, config: CompareConfig, contenders: list[Contende
     k = elbow.k if recipe.cluster.k == "auto" else recipe.cluster.k
     if len(known := find_known(plan, contenders)):
         say(f"Accuracy and NMI leave out the {len(known):,} texts whose labels were trained on.")
-    pipelines = Reductions(protocol, k, config.min_cluster_size, hide_labels(plan.corpus, rows, known))
+    combinations = Reductions(protocol, k, config.min_cluster_size, hide_labels(plan.corpus, rows, known))
 
     table: list[Row] = []
     panels: list[list[Panel]] = []
     for number, (contender, vectors) in enumerate(zip(contenders, models, strict=True), 1):
-        scores = [one for reduction in dict.fromkeys(config.reductions) for one in pipelines.score(vectors, reduction)]
+        scores = [
+            one for reduction in dict.fromkeys(config.reductions) for one in combinations.score(vectors, reduction)
+        ]
         table += [{"#": number, "model": contender.title, **_tabulate(one)} for one in scores]
         panels.append([_make_panel(f"model {number}", one) for one in scores])
     write_rows(out / "compare.csv", table)
@@ -78,7 +80,7 @@ def _compare_models(plan: Plan, config: CompareConfig, contenders: list[Contende
     say(format_markdown(list(map(_shorten, table))))
     files = "compare.csv, maps.png, elbow.png"
     if len(models) > 1:
-        _rank(contenders, pipelines.score_pooled([one[sample] for one in models]), out)
+        _rank(contenders, combinations.score_pooled([one[sample] for one in models]), out)
         files += ", ranking.csv"
     say(f"\nFiles in {out}: {files}")
 

@@ -31,7 +31,7 @@ class Request:
     run: Path
     settings: Recipe
     """What was given, and defaults for the rest. The run's own recipe is in its folder."""
-    given: frozenset[str]
+    typed_keys: frozenset[str]
     out: Path | None
 
 

@@ -9,8 +9,8 @@ import torch
 from sentence_transformers import SentenceTransformer
 from torch.utils.checkpoint import checkpoint
 
+from stk_train.encoder.fast.batching import ROW_MULTIPLE, Packed, Padded, Tensors, Tiled
 from stk_train.encoder.fast.dropout import use_hashed_dropout
-from stk_train.encoder.fast.layouts import ROW_MULTIPLE, Packed, Padded, Tensors, Tiled
 from stk_train.encoder.fast.linear import use_prepared_weights, weights_unchanged
 from stk_train.encoder.fast.precision import keep_activations_in_half
 from stk_train.encoder.fast.replay import Replayer
@@ -34,17 +34,17 @@ class Encoder(torch.nn.Module):
     """Computes what SentenceTransformer.encode computes, with gradients. It takes the given model over."""
 
     def __init__(self, model: SentenceTransformer, hardware: Hardware, fast: type[Padded] | None = None) -> None:
-        """`fast` is the layout to try first; by default, the one for this device."""
+        """`fast` is the batching to try first; by default, the one for this device."""
         super().__init__()
         self.device, self.activation_bytes = hardware.accelerator.device, hardware.activation_bytes
         self.model, self.config = model, model[0].auto_model.config.get_text_config()
         self.tokenize = Tokenizer(model)
         self.stack, self.frozen_layers, self.looks_up = find_stack(model[0].auto_model), 0, False
-        self.layout = self._choose_layout(fast or (Packed if hardware.on_cpu else Tiled))
+        self.batching = self._choose_batching(fast or (Packed if hardware.on_cpu else Tiled))
         self.may_replay = hardware.cuda_graphs
         self.replayer: Replayer | None = None
         model.to(self.device)
-        self.in_half = type(self.layout) is not Padded and hardware.accelerator.mixed_precision == "bf16"
+        self.in_half = type(self.batching) is not Padded and hardware.accelerator.mixed_precision == "bf16"
         self.group_tokens, self.group_padding = _CPU_GROUP if hardware.on_cpu else _GPU_GROUP
         if hardware.on_cpu:
             use_hashed_dropout(model)
@@ -71,8 +71,8 @@ class Encoder(torch.nn.Module):
         assert self.stack
         groups = self._group([len(row) for row in framed])
         with using_stack(self.model[0].auto_model, (self.stack[0], self.stack[1][: self.frozen_layers])):
-            inputs = (self._arrange(self.layout, framed[group], self.device) for group in groups)
-            return torch.cat([self.layout.run_tokens(one) for one in inputs])
+            inputs = (self._arrange(self.batching, framed[group], self.device) for group in groups)
+            return torch.cat([self.batching.run_tokens(one) for one in inputs])
 
     @contextmanager
     def looking_up(self, states: torch.Tensor) -> Iterator[None]:
@@ -88,8 +88,8 @@ class Encoder(torch.nn.Module):
     def start_replaying(self) -> None:
         """Call it once the trained weights are settled."""
         # Pooling that leaves out a prompt waits for the device, which cannot be recorded.
-        if self.may_replay and isinstance(self.layout, Tiled) and not self.tokenize.prompt:
-            self.replayer = Replayer(self.layout)
+        if self.may_replay and isinstance(self.batching, Tiled) and not self.tokenize.prompt:
+            self.replayer = Replayer(self.batching)
 
     @weights_unchanged()
     def forward(self, rows: Sequence[np.ndarray]) -> torch.Tensor:
@@ -101,14 +101,14 @@ class Encoder(torch.nn.Module):
         needed = [self._estimate_bytes(lengths[group]) for group in groups]
         vectors = []
         for index, group in enumerate(groups):
-            inputs = self._arrange(self.layout, framed[group], self.device)
+            inputs = self._arrange(self.batching, framed[group], self.device)
             if torch.is_grad_enabled() and sum(needed[index:]) > self.activation_bytes:
                 # Gradient caching: the group is run again, with the same dropout, in the backward pass.
-                vectors.append(checkpoint(self.layout.run, inputs, use_reentrant=False))
+                vectors.append(checkpoint(self.batching.run, inputs, use_reentrant=False))
             elif self.replayer and torch.is_grad_enabled() and self.training and len(groups) == 1:
                 vectors.append(self.replayer(inputs))
             else:
-                vectors.append(self.layout.run(inputs))
+                vectors.append(self.batching.run(inputs))
         return torch.cat(vectors).index_select(0, torch.from_numpy(order.argsort()).to(self.device, non_blocking=True))
 
     def save(self, folder: Path, appended: Sequence[torch.nn.Module] = ()) -> None:
@@ -123,8 +123,8 @@ class Encoder(torch.nn.Module):
         transformer.set_input_embeddings(table)
 
     @torch.no_grad()
-    def _choose_layout(self, fast: type[Padded]) -> Padded:
-        """The first layout that gives the stock model's vectors."""
+    def _choose_batching(self, fast: type[Padded]) -> Padded:
+        """The first batching that gives the stock model's vectors."""
         model, transformer = self.model.eval(), self.model[0].auto_model
         full_length, model.max_seq_length = model.max_seq_length, min(model.max_seq_length, _PROBE_TOKENS)
         features = dict(model.preprocess(_PROBE, prompt=self.tokenize.prompt))
@@ -134,30 +134,32 @@ class Encoder(torch.nn.Module):
         # Other encoders ignore the attention hook or the positions, and would be wrong without any error.
         suits = self.stack is not None and not getattr(self.config, "is_decoder", False)
         for kind in (fast, Padded) if suits else (Padded,):
-            layout = kind(model, constants)
-            transformer.set_attn_implementation(layout.attention or stock_attention)
-            actual = layout.run(self._arrange(layout, rows, model.device))
+            batching = kind(model, constants)
+            transformer.set_attn_implementation(batching.attention or stock_attention)
+            actual = batching.run(self._arrange(batching, rows, model.device))
             if actual.shape == expected.shape and torch.allclose(actual, expected, atol=1e-4):
-                return layout
+                return batching
         raise UserError("This model needs more input than its tokens. Set model.name to an encoder such as BERT.")
 
     def _group(self, lengths: Sequence[int]) -> list[slice]:
         """A group that is recomputed is held whole, so it must fit. Without gradients, only one layer is held."""
         held = self._estimate_bytes(np.array(lengths[:1]), None if torch.is_grad_enabled() else 1)
         fitting = max(self.activation_bytes / held * lengths[0], _MIN_GROUP_TOKENS) // ROW_MULTIPLE * ROW_MULTIPLE
-        padding = self.group_padding if type(self.layout) is Padded else None
+        padding = self.group_padding if type(self.batching) is Padded else None
         return group_by_length(lengths, min(int(fitting), self.group_tokens), padding)
 
     @staticmethod
-    def _arrange(layout: Padded, rows: Sequence[np.ndarray], device: torch.device) -> Tensors:
-        return {name: torch.from_numpy(one).to(device, non_blocking=True) for name, one in layout.arrange(rows).items()}
+    def _arrange(batching: Padded, rows: Sequence[np.ndarray], device: torch.device) -> Tensors:
+        return {
+            name: torch.from_numpy(one).to(device, non_blocking=True) for name, one in batching.arrange(rows).items()
+        }
 
     def _estimate_bytes(self, lengths: np.ndarray, layers: int | None = None) -> int:
         """What a group's activations take in some layers; by default, in all that are trained."""
         layers = layers or self.config.num_hidden_layers - self.frozen_layers
         width, heads = self.config.hidden_size, self.config.num_attention_heads
         per_token = 8 * width + 2 * getattr(self.config, "intermediate_size", 4 * width)
-        per_layer = lengths * (per_token + self.layout.attention_copies * heads * lengths)
+        per_layer = lengths * (per_token + self.batching.attention_copies * heads * lengths)
         return (2 if self.in_half else 4) * layers * int(per_layer.sum())
 
 

@@ -9,7 +9,7 @@ from sentence_transformers.sentence_transformer.modules import Dense, Pooling, T
 
 from stk_train.checksums import LIST
 from stk_train.config.schema import ModelConfig
-from stk_train.encoder.fast.layouts import find_first_position
+from stk_train.encoder.fast.batching import find_first_position
 from stk_train.encoder.hub_status import probe_hub
 from stk_train.encoder.names import suggest_prompt
 from stk_train.errors import UserError

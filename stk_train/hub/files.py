@@ -1,4 +1,4 @@
-"""The model's files as they go up: only those that the run saved, with no local path, in the widest-read layout."""
+"""The model's files to upload: only those that the run saved, with no local path, in the widest-read file format."""
 
 import json
 from dataclasses import dataclass
@@ -60,9 +60,9 @@ def collect_files(folder: Path) -> ModelFiles:
     pooling = mode if mode in list(_OLD_POOLING) and not settings.get("truncate_dim") else None
     minimum = {name: settings["__version__"][name.replace("-", "_")] for name in _OLDEST}
     tokenizer = configs["tokenizer_config.json"]
-    # Older releases can misread another kind of model with no error, so those keep a layout that they refuse.
+    # Older releases can misread another kind of model with no error, so those keep a file format that they refuse.
     if pooling and configs["config.json"]["model_type"] == "bert" and tokenizer["tokenizer_class"] in _OLD_TOKENIZERS:
-        _use_old_layout(configs, modules, pooling, lower_case)
+        _use_old_file_format(configs, modules, pooling, lower_case)
         configs |= {name: _keep_old_keys(configs[name]) for name in dense}
         minimum = _OLDEST
     files |= {name: json.dumps(config, indent=2, ensure_ascii=False).encode() for name, config in configs.items()}
@@ -75,7 +75,7 @@ def collect_files(folder: Path) -> ModelFiles:
     )
 
 
-def _use_old_layout(configs: dict[str, Any], modules: list[str], pooling: str, lower_case: bool) -> None:
+def _use_old_file_format(configs: dict[str, Any], modules: list[str], pooling: str, lower_case: bool) -> None:
     """sentence-transformers 6 reads the names that its earlier releases wrote, but they cannot read its own."""
     for module, name in zip(configs["modules.json"], modules, strict=True):
         module["type"] = f"sentence_transformers.models.{name}"

@@ -1,4 +1,4 @@
-"""One coloured map for each pipeline. The titles hold no user text, so they need no particular font."""
+"""One coloured map for each combination of reduction and clusterer. No title holds user text, so any font will do."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The paper's other pipelines: t-SNE, UMAP or no reduction, then KMeans or HDBSCAN, each beside matched noise."""
+"""The paper's other combinations: t-SNE, UMAP or no reduction, then KMeans or HDBSCAN, each beside matched noise."""
 
 import warnings
 from collections.abc import Callable, Sequence

@@ -19,7 +19,7 @@ class Supplies:
     """What some methods need beside the texts."""
 
     classes: np.ndarray | None = None
-    given: np.ndarray | None = None
+    pair_rows: np.ndarray | None = None
     paraphrases: np.ndarray | None = None
     mask_token: int | None = None
     leads: Sequence[int] | None = None
@@ -54,8 +54,8 @@ def _list_sides(config: TrainConfig) -> list[str]:
 def _make_batch(config: TrainConfig, supplies: Supplies) -> Batch:
     match config.pairs:
         case "given":
-            assert supplies.given is not None
-            return pairs.pair_as_given(supplies.given)
+            assert supplies.pair_rows is not None
+            return pairs.pair_as_given(supplies.pair_rows)
         case "classmates":
             assert supplies.classes is not None
             source = pairs.pair_with_classmates(supplies.classes)

@@ -83,7 +83,7 @@ class Examples:
         self.texts = self._tokenize([text for line in lines for text in line])
         first: dict[bytes, int] = {}
         rows = [first.setdefault(text[: self.seen].tobytes(), row) for row, text in enumerate(self.texts)]
-        self.supplies.given = table = np.unique(np.reshape(rows, (len(lines), -1)), axis=0)
+        self.supplies.pair_rows = table = np.unique(np.reshape(rows, (len(lines), -1)), axis=0)
         hard = np.count_nonzero(table[:, -1] != table[:, 1])
         say(f"Distinct pairs: {len(table):,}, of which {hard:,} have a hard negative.")
         return len(table)

@@ -14,7 +14,7 @@ from transformers import RobertaTokenizer
 from stk_train.config.schema import ModelConfig
 from stk_train.encoder.coverage import measure_coverage
 from stk_train.encoder.embed import embed, tabulate_states
-from stk_train.encoder.fast.layouts import Packed, Padded, Tiled
+from stk_train.encoder.fast.batching import Packed, Padded, Tiled
 from stk_train.encoder.forward import Encoder, group_by_length
 from stk_train.encoder.load import load_model
 from stk_train.encoder.tokens import Tokenizer
@@ -25,8 +25,8 @@ STOCK = ["distilbert", "mpnet", "modernbert"]
 TEXTS = [*make_texts(20), "hydrogen", "steam " * 200]
 
 
-def load(folder, hardware, dropout=None, layout=None, **settings):
-    encoder = Encoder(load_model(ModelConfig(name=str(folder), **settings), dropout), hardware, layout)
+def load(folder, hardware, dropout=None, batching=None, **settings):
+    encoder = Encoder(load_model(ModelConfig(name=str(folder), **settings), dropout), hardware, batching)
     encoder.group_tokens = 100
     return encoder
 
@@ -40,22 +40,22 @@ def gradients(model, vectors):
     return {name: weight.grad for name, weight in model.named_parameters() if weight.grad is not None}
 
 
-@pytest.mark.parametrize("layout", [Packed, Tiled])
+@pytest.mark.parametrize("batching", [Packed, Tiled])
 @pytest.mark.parametrize("model_type", PACKED + STOCK)
-def test_vectors_and_gradients_equal_the_stock_models(tiny, hardware, model_type, layout):
-    encoder = load(tiny(model_type), hardware, dropout=0, layout=layout).train()
+def test_vectors_and_gradients_equal_the_stock_models(tiny, hardware, model_type, batching):
+    encoder = load(tiny(model_type), hardware, dropout=0, batching=batching).train()
     stock = SentenceTransformer(str(tiny(model_type)), device="cpu").eval()
-    assert type(encoder.layout) is (layout if model_type in PACKED else Padded)
+    assert type(encoder.batching) is (batching if model_type in PACKED else Padded)
     ours, theirs = encoder(encoder.tokenize(TEXTS)), stock(stock.preprocess(TEXTS))["sentence_embedding"]
     torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=1e-4)
     torch.testing.assert_close(gradients(encoder.model, ours), gradients(stock, theirs), atol=2e-4, rtol=1e-3)
 
 
-@pytest.mark.parametrize(("layout", "activation_bytes"), [(Packed, 1e9), (Packed, 0), (Tiled, 1e9)])
-def test_bf16_keeps_the_vectors_and_gradients_as_the_weights_move(tiny, hardware, layout, activation_bytes):
+@pytest.mark.parametrize(("batching", "activation_bytes"), [(Packed, 1e9), (Packed, 0), (Tiled, 1e9)])
+def test_bf16_keeps_the_vectors_and_gradients_as_the_weights_move(tiny, hardware, batching, activation_bytes):
     accelerator = SimpleNamespace(device=torch.device("cpu"), mixed_precision="bf16")
     in_half = dataclasses.replace(hardware, accelerator=accelerator, activation_bytes=activation_bytes)
-    exact, half = (load(tiny("bert"), one, dropout=0, layout=layout).train() for one in (hardware, in_half))
+    exact, half = (load(tiny("bert"), one, dropout=0, batching=batching).train() for one in (hardware, in_half))
     optimizer, types = torch.optim.AdamW(half.parameters(), lr=0.01, fused=True), []
     half.model[0].auto_model.encoder.layer[0].register_forward_hook(lambda *seen: types.append(seen[-1].dtype))
     for _ in range(2):
@@ -73,14 +73,14 @@ def test_bf16_keeps_the_vectors_and_gradients_as_the_weights_move(tiny, hardware
     assert set(types) == {torch.bfloat16}
 
 
-@pytest.mark.parametrize("layout", [Packed, Tiled])
+@pytest.mark.parametrize("batching", [Packed, Tiled])
 @pytest.mark.parametrize("pooling", ["cls", "mean", "max"])
-def test_a_sentence_encoder_keeps_its_own_modules_and_prompt(tiny, hardware, tmp_path, pooling, layout):
+def test_a_sentence_encoder_keeps_its_own_modules_and_prompt(tiny, hardware, tmp_path, pooling, batching):
     modules = [Transformer(str(tiny("bert"))), Pooling(32, pooling, include_prompt=False), Dense(32, 8), Normalize()]
     stock = SentenceTransformer(modules=modules, prompts={"p": "a method for "}, default_prompt_name="p", device="cpu")
     stock.save(str(tmp_path), create_model_card=False)
-    encoder = load(tmp_path, hardware, layout=layout)
-    assert type(encoder.layout) is layout
+    encoder = load(tmp_path, hardware, batching=batching)
+    assert type(encoder.batching) is batching
     np.testing.assert_allclose(encode(encoder, hardware), stock.encode(TEXTS), atol=1e-5)
 
 
@@ -128,10 +128,10 @@ def test_training_only_used_rows_saves_the_same_model(tiny, hardware, tmp_path, 
     assert compact_size < whole_size
 
 
-@pytest.mark.parametrize("layout", [Packed, Tiled, Padded])
+@pytest.mark.parametrize("batching", [Packed, Tiled, Padded])
 @pytest.mark.parametrize("model_type", ["bert", "xlm-roberta"])
-def test_stored_states_give_the_whole_models_vectors_and_gradients(tiny, hardware, model_type, layout):
-    whole, top = (load(tiny(model_type), hardware, dropout=0, layout=layout) for _ in range(2))
+def test_stored_states_give_the_whole_models_vectors_and_gradients(tiny, hardware, model_type, batching):
+    whole, top = (load(tiny(model_type), hardware, dropout=0, batching=batching) for _ in range(2))
     for encoder in (whole, top):
         encoder.train_only_top(1)
     states, rows = tabulate_states(top, top.tokenize(TEXTS), hardware)

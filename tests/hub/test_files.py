@@ -1,4 +1,4 @@
-"""The uploaded layout gives the saved model's vectors. STK_OLD_LIBRARIES names a folder of older releases to try."""
+"""The uploaded file format gives the saved model's vectors. STK_OLD_LIBRARIES is a folder of older releases to try."""
 
 import json
 import os

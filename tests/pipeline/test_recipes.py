@@ -115,7 +115,7 @@ def test_columns_give_triples_and_paraphrases(quick, hardware, tmp_path):
         tokenized = TokenizedCorpus(plan(*base, *arguments), hardware)
         tokenized.prepare_training()
         examples = tokenized.examples
-        table = examples.supplies.paraphrases if examples.supplies.given is None else examples.supplies.given
+        table = examples.supplies.paraphrases if examples.supplies.pair_rows is None else examples.supplies.pair_rows
         lines = [[tokenized.encoder.model.tokenizer.decode(examples.texts[row]) for row in line] for line in table]
         return lines, [records[row] for row in tokenized.plan.trainable.rows]
 

@@ -3,9 +3,9 @@ import openpyxl
 import pyarrow as pa
 from python_calamine import CalamineWorkbook
 
+from stk_train.records import Records
 from stk_train.report import workbook
 from stk_train.report.spreadsheet import tabulate_records, write_csv
-from stk_train.records import Records
 from stk_train.topics.naming import Topic
 from stk_train.topics.tree import Assignment, TopicTree
 from tests.support.texts import read_csv

@@ -57,7 +57,7 @@ def test_nt_xent():
 
 
 def test_given_pairs_and_hard_negatives():
-    method = build(Supplies(given=ROWS[:3].T), pairs="given", positive="a", negative="b")
+    method = build(Supplies(pair_rows=ROWS[:3].T), pairs="given", positive="a", negative="b")
     assert measure(method, ROWS[:2]) == pytest.approx(simcse())
     assert measure(method, ROWS[:3]) == pytest.approx(simcse(lambda _: list(VECTORS[2])))
 
@@ -67,7 +67,7 @@ def test_repeated_and_missing_texts_are_not_negatives():
     rows = np.array([[0, 0, 5], [1, 2, 3], [5, 4, 3]])
     anchors, positives, hard = vectors = VECTORS[:3, :3]
     negatives = [[positives[2], *hard[:2]], [positives[2], *hard[:2]], [*positives[:2], hard[1]]]
-    method = build(Supplies(given=rows.T), pairs="given", positive="a", negative="b")
+    method = build(Supplies(pair_rows=rows.T), pairs="given", positive="a", negative="b")
     expected = np.mean(list(map(surprise, anchors, positives, negatives)))
     assert method.loss(torch.from_numpy(vectors), rows).item() == pytest.approx(expected)
 

@@ -1,1 +1,1 @@
-"""Optional kernels and batch layouts. An encoder uses them only if they give the stock vectors."""
+"""Optional kernels and kinds of batching. An encoder uses them only if they give the stock vectors."""

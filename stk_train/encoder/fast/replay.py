@@ -9,26 +9,26 @@ from typing import Any
 import torch
 from torch.func import functional_call
 
-from stk_train.encoder.fast.layouts import Padded, Tensors
+from stk_train.encoder.fast.batching import Padded, Tensors
 
 # Each recording holds on to a copy of the gradients.
 _MAX_RECORDINGS = 12
 
 
 class _Pass(torch.nn.Module):
-    def __init__(self, layout: Padded) -> None:
+    def __init__(self, batching: Padded) -> None:
         super().__init__()
-        self.model, self.layout = layout.model, layout
+        self.model, self.batching = batching.model, batching
 
     def forward(self, inputs: Tensors) -> torch.Tensor:
-        return self.layout.run(inputs)
+        return self.batching.run(inputs)
 
 
 class Replayer:
     """The recordings share their memory, so each call's backward pass must come before the next call."""
 
-    def __init__(self, layout: Padded) -> None:
-        self.module, self.pool = _Pass(layout), torch.cuda.graph_pool_handle()
+    def __init__(self, batching: Padded) -> None:
+        self.module, self.pool = _Pass(batching), torch.cuda.graph_pool_handle()
         self.weights = {name: one for name, one in self.module.named_parameters() if one.requires_grad}
         self.recordings: dict[tuple[torch.Size, ...], Callable[..., torch.Tensor]] = {}
 

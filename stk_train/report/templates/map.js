@@ -78,8 +78,8 @@ async function drawMap(view, matches, picked) {
 function frameAll() {
   // Given two ranges of unequal scale, Plotly would split the difference and crop the map.
   const pixels = [plot.clientWidth, plot.clientHeight];
-  const reach = 0.54 * Math.max(...home.map((most, axis) => most / pixels[axis]));
-  return home.map((most, axis) => [-1, 1].map((side) => most / 2 + side * reach * pixels[axis]));
+  const halfSpan = 0.54 * Math.max(...home.map((most, axis) => most / pixels[axis]));
+  return home.map((most, axis) => [-1, 1].map((side) => most / 2 + side * halfSpan * pixels[axis]));
 }
 
 function zoomMap(factor) {
