@@ -16,7 +16,7 @@ _LOCK = ".lock"
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yields a path to write a file or folder at. It gets its real name only once it is whole."""
+    """Yields a temporary path to write a file or folder at. It is renamed to `path` only once it is whole."""
     # One fixed name, so the remains of killed runs do not pile up.
     partial = path.with_name(f".partial-{path.name}")
     remove(partial)
@@ -40,7 +40,10 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def locking(folder: Path, key: str) -> Iterator[None]:
-    """`key` is the setting that names the folder."""
+    """Makes `folder` and holds its lock, or refuses if another process has it.
+
+    `key` is the setting that names the folder, for the message.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / _LOCK).acquire(blocking=False)
@@ -51,11 +54,13 @@ def locking(folder: Path, key: str) -> Iterator[None]:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Writes `text` to `path` in UTF-8. The file gets its name only once it is whole."""
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8")
 
 
 def remove(path: Path) -> None:
+    """Deletes the file or the whole folder at `path`, if there is one."""
     if path.is_dir():
         shutil.rmtree(path)
     else:

@@ -7,18 +7,19 @@ LIST = "SHA256SUMS"
 
 
 def seal(folder: Path) -> None:
+    """Writes SHA256SUMS in `folder`, with the hash of every file under it."""
     lines = [f"{_digest(path)}  {name}\n" for name, path in _find_files(folder).items()]
     (folder / LIST).write_text("".join(lines), encoding="utf-8")
 
 
 def list_sealed(folder: Path) -> dict[str, str]:
-    """Each file's name and hash at the time of saving."""
+    """The name and hash of each file in `folder`, as `seal` recorded them."""
     lines = (folder / LIST).read_text(encoding="utf-8", errors="replace").splitlines()
     return {name: digest for digest, _, name in (line.partition("  ") for line in lines)}
 
 
 def find_damage(folder: Path) -> Path | None:
-    """The first file that is missing, or is not as it was saved."""
+    """The first file of the sealed `folder` that is missing or has changed, or None if all are as they were saved."""
     if not (folder / LIST).is_file() or not (sealed := list_sealed(folder)):
         return folder / LIST
     # Only what lies in the folder counts, so someone else's list cannot point at another file.

@@ -28,6 +28,7 @@ _COMMANDS = {
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Runs the command in `arguments`, by default the command line's. A user's mistake exits with status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A column name in Chinese must not end a run whose log is in another encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -51,7 +52,10 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def train_main() -> None:
-    """For train.py and `python -m stk_train`, where the command may be left out."""
+    """Runs the command line as `main` does, with `train` as the command if it names none.
+
+    It serves train.py and `python -m stk_train`.
+    """
     arguments = sys.argv[1:]
     main(arguments if arguments and arguments[0] in _COMMANDS else ["train", *arguments])
 

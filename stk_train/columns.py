@@ -5,4 +5,5 @@ from itertools import count
 
 
 def find_free_name(name: str, taken: Container[str]) -> str:
+    """`name`, with "input_" put before it as often as it takes to be none of the `taken` names."""
     return next(free for repeats in count() if (free := "input_" * repeats + name) not in taken)

@@ -21,16 +21,19 @@ class _LoggedBar(tqdm):
 
 
 def is_main_process() -> bool:
+    """Whether this is the first of the launched processes, or the only one."""
     return os.environ.get("RANK", "0") == "0"
 
 
 def say(message: str) -> None:
+    """Prints `message` on the main process, without breaking a progress bar."""
     if is_main_process():
         (tqdm.write if sys.stdout.isatty() else print)(message)
         sys.stdout.flush()
 
 
 def progress(description: str, total: int, unit: str, done: int = 0) -> tqdm:
+    """A progress bar named `description`, at `done` of `total` things called `unit`. A log file gets whole lines."""
     settings = {"desc": description, "total": total, "initial": done, "unit": unit, "disable": not is_main_process()}
     if sys.stdout.isatty():
         return tqdm(**settings, file=sys.stdout, leave=False, dynamic_ncols=True)

@@ -27,9 +27,11 @@ class Hardware:
 
     @property
     def on_cpu(self) -> bool:
+        """Whether the device is a CPU."""
         return self.accelerator.device.type == "cpu"
 
     def describe(self) -> str:
+        """The device, the precision and the numbers of processes and threads, in one line."""
         precision = self.accelerator.mixed_precision.replace("no", "fp32")
         return (
             f"{self.accelerator.device.type}, {precision}, processes: {self.accelerator.num_processes}, "
@@ -42,7 +44,7 @@ class Hardware:
         return slice(self.accelerator.process_index, None, self.accelerator.num_processes)
 
     def gather(self, mine: torch.Tensor, total: int) -> torch.Tensor:
-        """Every process's share of `total` rows, back in order. Gradients reach this process's rows only."""
+        """All `total` rows in order, from each process's share, `mine`. Gradients reach this process's rows only."""
         if self.accelerator.num_processes == 1:
             return mine
         # A sum over zeros needs no padding when the shares differ in size.
@@ -58,7 +60,7 @@ class Hardware:
             torch.distributed.all_reduce(values)
 
     def on_main(self, work: Callable[[], T]) -> T:
-        """Does the work once, and gives every process its result. If it fails, every process ends."""
+        """Calls `work` on the main process, and gives every process its result. If it fails, every process ends."""
         if not self.accelerator.is_main_process:
             outcome, error = broadcast_object_list([None, None])
             # The launcher stops all processes when the first one ends, so each must be able to name the cause.
@@ -76,6 +78,7 @@ class Hardware:
 
 
 def start_hardware(config: HardwareConfig) -> Hardware:
+    """Connects the launched processes, sets their precision and threads by `config`, and gives their Hardware."""
     on_cpu = os.environ.get("ACCELERATE_USE_CPU", "").lower() == "true" or not torch.accelerator.is_available()
     launched = int(os.environ.get("WORLD_SIZE", "1"))
     group = InitProcessGroupKwargs(backend="gloo" if on_cpu else "nccl", timeout=_COLLECTIVE_TIMEOUT)

@@ -7,7 +7,10 @@ _GROUP = 16
 
 
 def find_neighbours(known: np.ndarray, count: int, queries: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """Squared distances and row numbers, nearest first. With no queries, each known row's other rows."""
+    """The squared distances and row numbers of the `count` nearest `known` rows to each of `queries`.
+
+    Both have the shape (queries, count), nearest first. With no queries, each known row gets its nearest other rows.
+    """
     # scikit-learn computes in float64, at half the speed. Once the vectors are centred, float32 is exact enough.
     centre = known.mean(axis=0)
     known = known - centre

@@ -22,6 +22,7 @@ class Records:
 
     @cached_property
     def has_text(self) -> np.ndarray:
+        """For each record, whether it has any text."""
         return self.distinct_of != NONE
 
     @cached_property

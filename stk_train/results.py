@@ -152,7 +152,10 @@ class Elbow(Value):
 
     @property
     def is_sharp(self) -> bool:
-        """On a smooth curve, the elbow says more about the range of k that was tried than about the data."""
+        """Whether the inertia falls more than twice as far on the way to k as just after it.
+
+        On a smooth curve, the elbow says more about the range of k that was tried than about the data.
+        """
         if self.k == len(self.inertia):
             return False
         before, at, after = self.inertia[self.k - 2 : self.k + 1]

@@ -25,6 +25,7 @@ _REDUCTIONS = {"tsne": "t-SNE", "umap": "UMAP", "none": "none"}
 
 
 def compare(comparison: CompareRequest) -> None:
+    """Scores the models that `comparison` names, after any training it asks for, and writes the tables and figures."""
     recipe, config, run = comparison.recipe, comparison.config, comparison.run
     if run:
         recipe = RunFolder(run).read_recipe(comparison.overrides)

@@ -12,6 +12,7 @@ from stk_train.report.accounting import account_for
 
 
 def prepare(recipe: Recipe, out: Path) -> None:
+    """Reads and cleans the data that `recipe` names, and writes its records to the .jsonl file `out`."""
     if recipe.data.path and would_read(recipe.data.path, out):
         harm = "is an input file, which would be lost" if out.exists() else "would be read as input next time"
         raise UserError(f"out={out} {harm}. Choose a place that data.path does not cover.")

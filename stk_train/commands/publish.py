@@ -20,6 +20,7 @@ _NOT_TRAINED = "This run trains nothing. hub.checkpoint=best publishes the untun
 
 
 def check_before_run(recipe: Recipe) -> None:
+    """Refuses a `recipe` whose model could not be published, before any time is spent on training it."""
     repository = Repository(recipe.hub)
     if recipe.data.embeddings:
         raise UserError(_NO_MODEL)
@@ -30,7 +31,10 @@ def check_before_run(recipe: Recipe) -> None:
 
 
 def publish_after_run(folder: RunFolder, result: Result, config: HubConfig) -> None:
-    """That step 0 won is a result, not a mistake, so the run still succeeds."""
+    """Publishes the run in `folder` as `config` says, or prints why its `result` has no model to publish.
+
+    That step 0 won is a result, not a mistake, so the run still succeeds.
+    """
     if objection := _find_objection(result, config):
         say(f"Not published. {objection}")
     else:
@@ -38,6 +42,7 @@ def publish_after_run(folder: RunFolder, result: Result, config: HubConfig) -> N
 
 
 def publish(folder: RunFolder, config: HubConfig) -> None:
+    """Uploads the model of the finished run in `folder`, with a card, as `config` says. A dry run only prints."""
     repository, result = Repository(config), folder.read_result()
     if result.model is None:
         raise UserError(_NO_MODEL)

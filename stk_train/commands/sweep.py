@@ -21,6 +21,7 @@ _YARDSTICK = ("data.", "cluster.", "select.", "topics.", "model.", "recipe", "se
 
 
 def sweep(settings: Sweep) -> None:
+    """Runs each trial in `settings`, and prints and writes their ranking. A failed run is an error only at the end."""
     trials, first = settings.trials, settings.trials[0][1]
     check_wandb(first.wandb)
     names = [locate_run(change(recipe, "run", dir=None)).name for _, recipe in trials]

@@ -53,6 +53,7 @@ class Sweep:
 
 
 def load_comparison(values: dict[str, str]) -> CompareRequest:
+    """The checked settings of `stk compare`, from the command line's `values`."""
     own = {key: value for key, value in values.items() if key in CompareConfig.model_fields}
     overrides = {key: value for key, value in values.items() if key not in own and key != "recipe"}
     config, name = check_settings(CompareConfig, own), values.get("recipe")
@@ -69,7 +70,10 @@ def load_comparison(values: dict[str, str]) -> CompareRequest:
 
 
 def load_sweep(values: dict[str, str]) -> Sweep:
-    """Every recipe is checked before the first one runs."""
+    """The settings of `stk sweep`, with a recipe for each combination of the lists in the command line's `values`.
+
+    Every recipe is checked before the first one runs.
+    """
     folders = [values[key] for key in ("out", "run.dir") if values.get(key, "null") != "null"]
     lists = {key: _split(key, value) for key, value in values.items() if key not in ("out", "run.dir")}
     swept = {key: options for key, options in lists.items() if len(options) > 1}

@@ -29,10 +29,12 @@ class FetchConfig(Section):
     @field_validator("years")
     @classmethod
     def check_order(cls, years: str | None) -> str | None:
+        """Gives `years` back, unless it is a range whose later year comes first."""
         if years and len(years) == len("2015-2024") and years[:4] > years[5:]:
             raise ValueError("the earlier year comes first")
         return years
 
     @property
     def target(self) -> Path:
+        """The file to write: `out`, or else a .jsonl file that is named after the query."""
         return self.out or Path("-".join(re.findall(r"\w+", self.query.lower()))[:60] + ".jsonl")

@@ -36,7 +36,10 @@ class Request:
 
 
 def load_request(command: str, values: dict[str, str]) -> Request:
-    """Any other key would be ignored, since the run has settled it."""
+    """The checked arguments of `command`, from the command line's `values`.
+
+    A key that the command does not take is refused. It would be ignored, since the run has settled it.
+    """
     known = FINISHED_COMMANDS[command]
     if unknown := [key for key in values if key not in known]:
         nearest = "".join(f" Did you mean {key}?" for key in get_close_matches(unknown[0], known, n=1))

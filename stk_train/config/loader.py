@@ -21,11 +21,15 @@ RECIPES = _PACKAGE / "recipes" if (_PACKAGE / "recipes").is_dir() else _PACKAGE.
 
 
 def list_recipes() -> list[str]:
+    """The names of the shipped recipes, in alphabetical order."""
     return sorted(path.stem for path in RECIPES.glob("*.yaml"))
 
 
 def parse_arguments(arguments: list[str]) -> dict[str, str]:
-    """Values stay strings until their field types them, so any file name works as typed."""
+    """The value of each key in `arguments`, which have the form key=value or --key=value.
+
+    Values stay strings until their field types them, so any file name works as typed.
+    """
     pairs = {}
     for argument in arguments:
         key, equals, value = argument.partition("=")
@@ -36,10 +40,15 @@ def parse_arguments(arguments: list[str]) -> dict[str, str]:
 
 
 def load_recipe(name: str | None, overrides: dict[str, str]) -> Recipe:
+    """The checked recipe `name`, which is a shipped one or a YAML file, with the command line's `overrides`.
+
+    With no `name`, the overrides apply to the defaults.
+    """
     return check_settings(Recipe, (read_recipe_file(name) if name else {}) | _read_nulls(overrides), "recipe")
 
 
 def load_fetch(arguments: dict[str, str]) -> FetchConfig:
+    """The checked settings of `stk fetch`, from the command line's `arguments`."""
     if any("key" in name.lower() for name in arguments):
         raise UserError(f"Put the key in the variable {KEY_VARIABLE}, which keeps it out of logs and process lists.")
     values = _read_nulls(arguments)
@@ -47,6 +56,7 @@ def load_fetch(arguments: dict[str, str]) -> FetchConfig:
 
 
 def load_publish(arguments: dict[str, str]) -> tuple[Path, HubConfig]:
+    """The run folder and the hub settings of `stk publish`, from the command line's `arguments`."""
     recipe = load_recipe(None, arguments)
     if not recipe.run.dir or not all(key.startswith(("run.dir", "hub.")) for key in arguments):
         raise UserError("stk publish takes run.dir=FOLDER and hub.repo=ORG/NAME, and otherwise only hub.* keys.")
@@ -54,7 +64,7 @@ def load_publish(arguments: dict[str, str]) -> tuple[Path, HubConfig]:
 
 
 def dump_recipe(recipe: Recipe) -> str:
-    """Without hub.*, so that running a saved recipe never uploads."""
+    """`recipe` as YAML. It leaves out hub.*, so that running a saved recipe never uploads."""
     return yaml.safe_dump(recipe.model_dump(mode="json", exclude={"hub"}), sort_keys=False, allow_unicode=True)
 
 
@@ -63,6 +73,10 @@ def _read_nulls(arguments: dict[str, str]) -> dict[str, Any]:
 
 
 def check_settings(schema: type[_Settings], values: dict[str, Any], *other_keys: str) -> _Settings:
+    """An instance of `schema` from `values`, which have dotted keys. A value of None stands for the default.
+
+    An unknown key or a bad value is refused. `other_keys` are further keys to suggest for a mistyped one.
+    """
     known = describe_keys(schema)
     if unknown := [key for key in values if key not in known]:
         raise UserError(f"Unknown key {unknown[0]!r}. {_suggest_key(unknown[0], [*known, *other_keys])}")

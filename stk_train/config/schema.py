@@ -26,6 +26,7 @@ class DataConfig(Section):
 
     @property
     def is_given(self) -> bool:
+        """Whether a path or a dataset is named."""
         return bool(self.path or self.dataset)
 
 
@@ -82,7 +83,10 @@ class HardwareConfig(Section):
     cuda_graphs: bool = Field(False, description="true replays a GPU's steps as CUDA graphs; not yet run on a GPU")
 
     def count_threads(self) -> int:
-        """The launcher exports OMP_NUM_THREADS=1 unasked, so that variable is not consulted."""
+        """The threads for each process: as set, or else an equal share of this machine's cores.
+
+        The launcher exports OMP_NUM_THREADS=1 unasked, so that variable is not consulted.
+        """
         if self.threads != "auto":
             return self.threads
         from joblib import cpu_count
@@ -114,6 +118,7 @@ class Recipe(Section):
 
     @property
     def needs_topics(self) -> bool:
+        """Whether the run needs a topic space: to train, to cluster or to select a checkpoint."""
         return self.train.needs_topics or self.cluster.space == "topics" or self.select.by == "topic_silhouette"
 
     @property
@@ -122,7 +127,10 @@ class Recipe(Section):
         return self.needs_topics and self.select.by != "word_silhouette"
 
     def defining_settings(self) -> dict[str, Any]:
-        """What makes this run the same run wherever it is resumed. Files count by their content, not their path."""
+        """The settings, by dotted key, that make this run the same run wherever it is resumed.
+
+        The data's paths are left out, since files count by their content.
+        """
         origin = ("data.path", "data.dataset", "data.subset", "data.split", "data.embeddings", "data.encoding")
         incidental = ("name", "run.", "hardware.", "wandb.", "hub.", "translate.cache", "translate.batch_size", *origin)
         settings = flatten(self.model_dump(mode="json"))
@@ -130,6 +138,7 @@ class Recipe(Section):
 
 
 def flatten(tree: dict[Any, Any], prefix: str = "") -> dict[str, Any]:
+    """The values of the nested dict `tree` under dotted keys, each of which starts with `prefix`."""
     flat = {}
     for key, value in tree.items():
         flat.update(flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value})
@@ -137,6 +146,7 @@ def flatten(tree: dict[Any, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def describe_keys(section: type[Section] = Recipe, prefix: str = "") -> dict[str, str]:
+    """The line of help, with the default, for each dotted key of `section`. Its own keys start with `prefix`."""
     described = {}
     for name, field in section.model_fields.items():
         if isinstance(field.default, Section):

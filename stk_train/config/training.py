@@ -9,6 +9,7 @@ from stk_train.errors import UserError
 
 
 def split_names(value: Any) -> Any:
+    """The names in a string `value` such as "a,b" or "[a, b]", as a list. Any other value is left as it is."""
     if isinstance(value, str):
         return [name.strip(" '\"") for name in value.strip("[]").split(",") if name.strip()]
     return value
@@ -65,14 +66,17 @@ class TrainConfig(Section):
 
     @property
     def needs_topics(self) -> bool:
+        """Whether training fits a topic layer, which needs a topic space."""
         return self.topic_share > 0
 
     @property
     def needs_paraphrases(self) -> bool:
+        """Whether some view of a text is a paraphrase."""
         return self.augment in ("paraphrase", "both")
 
     @model_validator(mode="after")
     def check_combination(self) -> Self:
+        """Refuses settings that do not fit together, and otherwise gives them back."""
         given, classmates, plain_loss = self.pairs == "given", self.pairs == "classmates", self.loss == "info_nce"
         faults = {
             "train.pairs=given needs train.positive=COLUMN": given and not self.positive,

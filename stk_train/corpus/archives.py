@@ -22,9 +22,11 @@ class Member:
 
     @property
     def size(self) -> int:
+        """The file's size in bytes, once unpacked."""
         return self.entry.file_size
 
     def read(self) -> bytes:
+        """The file's unpacked bytes. One that needs a password is refused."""
         if self.entry.flag_bits & _ENCRYPTED:
             raise UserError("it needs a password. Unpack the zip, and give the folder.")
         with _explaining_errors(), self.archive.open(self.entry) as file:
@@ -32,6 +34,7 @@ class Member:
 
 
 def list_members(content: bytes) -> list[Member]:
+    """The files in the zip whose bytes are `content`, without its folders."""
     with _explaining_errors():
         archive = zipfile.ZipFile(io.BytesIO(content))
     return [Member(archive, entry, _read_name(entry)) for entry in archive.infolist() if not entry.is_dir()]

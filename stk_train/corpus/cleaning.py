@@ -51,7 +51,10 @@ _KEYWORD_BREAK = re.compile(r"[;；]")
 
 
 def has_text(cell: str) -> bool:
-    """Exports write an empty cell as "-", "N/A" or "[No abstract available]"."""
+    """Whether `cell` has letters or digits, and is no placeholder.
+
+    Exports write an empty cell as "-", "N/A" or "[No abstract available]".
+    """
     return any(map(str.isalnum, cell)) and not (len(cell) <= _LONGEST_PLACEHOLDER and _PLACEHOLDER.fullmatch(cell))
 
 
@@ -71,6 +74,7 @@ def clean(text: str, field: str) -> str:
 
 
 def join_text(fields: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each record's title, keywords and abstract as one text, from the columns of those names in `fields`."""
     return [" ".join(filter(None, row)) for row in zip(*(fields[field] for field in TEXT_FIELDS), strict=True)]
 
 

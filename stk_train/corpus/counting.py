@@ -15,7 +15,7 @@ _WIDE_SIGNS = {"，": ",", "；": ";", "：": ":", "（": "(", "）": ")"}
 
 
 def duplicate_key(text: str) -> str:
-    """What two texts share if they differ only in letter case and character width."""
+    """The form of `text` that two texts share if they differ only in letter case and character width."""
     # The result is the same, but most Chinese texts then pass the quick check, and are not normalised sign by sign.
     for wide, narrow in () if text.isascii() else _WIDE_SIGNS.items():
         text = text.replace(wide, narrow)
@@ -23,7 +23,7 @@ def duplicate_key(text: str) -> str:
 
 
 def number_distinct(keys: Sequence[str | bytes]) -> tuple[np.ndarray, list[int]]:
-    """Each key's position among the distinct ones (NONE for an empty key), and where each first appears."""
+    """The position of each of `keys` among the distinct ones (NONE if it is empty), and where each first appears."""
     first_rows: dict[str | bytes, int] = {}
     for row, key in enumerate(keys):
         if key:
@@ -33,6 +33,10 @@ def number_distinct(keys: Sequence[str | bytes]) -> tuple[np.ndarray, list[int]]
 
 
 def count_records(name: str, distinct_of: np.ndarray) -> CorpusCounts:
+    """The counts of distinct, duplicate and empty records in the input called `name`.
+
+    `distinct_of` has each record's position among the distinct texts, or NONE.
+    """
     empty, distinct = int((distinct_of == NONE).sum()), int(distinct_of.max()) + 1
     return CorpusCounts(
         file=name,

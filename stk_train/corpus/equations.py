@@ -30,7 +30,7 @@ _HAS_TRUE_ARROW = re.compile(f"[{_ARROW_SIGNS}>]")
 
 
 def remove_equations(text: str) -> tuple[str, int]:
-    """The text without its equations, and their number. White space must already be single spaces."""
+    """`text` without its chemical equations, and their number. White space must already be single spaces."""
     # Looking for plain signs first is many times faster than the pattern, and most texts have none.
     has_arrow = not text.isascii() and any(map(text.__contains__, _ARROW_SIGNS))
     has_typed_arrow = ">" in text and any(map(text.__contains__, ("->", "=>", "–>", "—>")))

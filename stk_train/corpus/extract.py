@@ -11,7 +11,10 @@ from stk_train.corpus.years import is_unreadable_date, read_year
 
 
 def extract_fields(tables: Sequence[Table], fields: Sequence[Fields]) -> tuple[Cells, int]:
-    """Title, abstract, keywords, text, year and id for every record, and the number of equations removed."""
+    """Title, abstract, keywords, text, year and id for every record of `tables`, and the count of equations removed.
+
+    `fields` has, for each table, the columns that hold each field.
+    """
     prepared: Cells = {name: [] for name in ("title", "abstract", "keywords", "text", "year", "id")}
     equations = 0
     for table, found in zip(tables, fields, strict=True):
@@ -26,7 +29,7 @@ def extract_fields(tables: Sequence[Table], fields: Sequence[Fields]) -> tuple[C
 
 
 def take_as_typed(table: Table, found: Fields, field: str) -> Iterator[tuple[str, ...]]:
-    """For each record, the cells that make up a field."""
+    """For each record of `table`, the uncleaned cells that make up `field`, from the columns `found` for it."""
     return zip(*(_take_first(table, columns, _drop_placeholder) for columns in found[field] or [[]]), strict=True)
 
 

@@ -167,7 +167,10 @@ def _list_eligible(cells: Cells) -> list[str]:
 
 
 def choose_language(tables: Sequence[Columns]) -> Language | None:
-    """One for the whole corpus, or its records would cluster by language."""
+    """The language in which about the most records of `tables` can be read, or None if they have no text.
+
+    The whole corpus gets one, or its records would cluster by language.
+    """
     counts: dict[Language, float] = defaultdict(float)
     for columns in tables:
         for language, count in columns.count_languages().items():
@@ -187,10 +190,12 @@ def find_column(cells: Cells, name: str) -> str | None:
 
 
 def require_column(cells: Cells, name: str, key: str) -> str:
+    """The column of `cells` that a user means by `name`. If there is none, the error names the setting `key`."""
     if column := find_column(cells, name):
         return column
     raise UserError(f"{key}: there is no column {name!r}. Choose from: {list_columns(cells)}.")
 
 
 def list_text_columns(fields: Fields) -> list[str]:
+    """The columns in `fields` that hold the title, the keywords and the abstract, in that order."""
     return [column for field in TEXT_FIELDS for part in fields[field] for column in part]

@@ -12,6 +12,7 @@ from stk_train.errors import UserError
 
 
 def read_saved_dataset(folder: Path, split: str | None) -> list[Table]:
+    """A table for each split of the dataset that was saved to `folder`, or only for `split` if that is given."""
     try:
         saved = datasets.load_from_disk(str(folder))
     except (OSError, ValueError, KeyError) as error:
@@ -20,6 +21,7 @@ def read_saved_dataset(folder: Path, split: str | None) -> list[Table]:
 
 
 def read_hub_dataset(name: str, subset: str | None, split: str | None) -> list[Table]:
+    """A table for each split of the Hub's dataset `name` in its configuration `subset`, or only for `split`."""
     try:
         builder = datasets.load_dataset_builder(name, subset)
         # A builder that was found in the cache has no files to fetch.

@@ -20,6 +20,7 @@ _OTHER_LATIN = re.compile(r"\b(?:und|der|eine[rs]?|zur|les|des|une|dans|pour|los
 
 
 def detect_language(texts: Sequence[str]) -> Language:
+    """Chinese or English if nearly all of a sample of `texts` are in it, and otherwise multilingual."""
     probe = texts[:: max(1, len(texts) // 2000)]
     votes = Counter(classify(text[:500]) for text in probe)
     # Chinese BERT reads some English, but English BERT reads no Chinese.
@@ -29,7 +30,7 @@ def detect_language(texts: Sequence[str]) -> Language:
 
 
 def find_main_language(cells: Sequence[str]) -> tuple[Language, float]:
-    """The one that most of a column's cells are in, and their share."""
+    """The language that most of a sample of a column's `cells` are in, and the share of them that are."""
     probe = cells[:: max(1, len(cells) // 100)]
     votes = Counter(classify(cell[:100]) for cell in probe)
     language = max(_UNITS, key=votes.__getitem__)
@@ -37,6 +38,7 @@ def find_main_language(cells: Sequence[str]) -> tuple[Language, float]:
 
 
 def classify(text: str) -> Language:
+    """The language of `text`, told by its script and a few common words. Any third language is "multilingual"."""
     if len(_KANA.findall(text)) >= 2 or len(set(_OTHER_LATIN.findall(text))) >= 2:
         return "multilingual"
     return max(_UNITS, key=lambda language: len(_UNITS[language].findall(text)))

@@ -9,6 +9,7 @@ MAX_COLUMNS = 1000
 
 
 def check_size(what: str, size: int = 0, records: int = 0, files: int = 0) -> None:
+    """Refuses an input whose `size` in bytes, `records` or `files` are over the limit. `what` names it to the user."""
     for amount, limit, words in (
         (size, MAX_BYTES, f"{MAX_BYTES >> 30} GB, unpacked"),
         (records, MAX_RECORDS, f"{MAX_RECORDS:,} records"),

@@ -48,7 +48,7 @@ class Corpus:
     """Each record's title and abstract, as the report shows them."""
 
     def label_texts(self, rows: np.ndarray) -> np.ndarray | None:
-        """For some distinct texts, the first label that any of their records has."""
+        """For each distinct text in `rows`, the first label that its records have, or "". None with no labels."""
         if self.labels is None:
             return None
         labelled = np.flatnonzero((self.labels != "") & (self.distinct_of != NONE))
@@ -69,6 +69,10 @@ class Corpus:
 
 
 def load_corpus(config: DataConfig, need_text: bool = True) -> Corpus:
+    """The corpus that the data settings in `config` name: read, cleaned and counted.
+
+    With `need_text`, a table whose text columns are missing or unclear is refused.
+    """
     reading = read_input(config)
     tables = [columns.table for columns in reading.tables]
     cells = _merge_tables(reading, tables)

@@ -11,7 +11,10 @@ _TYPOGRAPHY = re.compile(r"</(?:su[bp]|inf|[biup]|em|strong|scp|span|(?:mml|jats
 
 
 def list_readable(tables: Sequence[Table], fields: Sequence[Fields], prepared: Cells) -> Cells:
-    """As typed, unless that has a database's typographic markup in it."""
+    """The title and abstract of each record of `tables`, as typed in the columns that `fields` names.
+
+    A cell with a database's typographic markup gives way to its cleaned form in `prepared`.
+    """
     readable: Cells = {}
     for field in ("title", "abstract"):
         typed = (

@@ -34,15 +34,20 @@ class Table:
 
     @property
     def name(self) -> str:
+        """The file's name, with that of the sheet or split if there is one."""
         return f"{self.file} [{self.part}]" if self.part else self.file
 
     @cached_property
     def cells(self) -> Cells:
+        """The records as columns: for each name, a cell for every record."""
         return as_columns(self.records)
 
 
 def as_columns(records: Sequence[Record]) -> Cells:
-    """Names that differ only in case between records, as in merged files, are one column."""
+    """The `records` as columns, with "" where a record lacks one.
+
+    Names that differ only in case between records, as in merged files, are one column.
+    """
     names = list(records[0]) if records else []
     check_columns(len(names))
     if all(record.keys() == records[0].keys() for record in records):
@@ -67,6 +72,7 @@ def as_columns(records: Sequence[Record]) -> Cells:
 
 
 def as_text(value: Any) -> str:
+    """`value` as a cell's text. A list is joined by semicolons, a dict is JSON, and None, NaN and bytes are ""."""
     match value:
         case str():
             # JSON can escape half of an emoji, which no file or tokenizer accepts.

@@ -86,7 +86,7 @@ class Listing:
 
 @contextmanager
 def naming(file: str) -> Iterator[None]:
-    """A reader says what is wrong, and this says in which file."""
+    """Puts the name `file` before the message of any UserError that is raised inside it."""
     try:
         yield
     except UserError as error:
@@ -94,7 +94,7 @@ def naming(file: str) -> Iterator[None]:
 
 
 def would_read(path: Path, file: Path) -> bool:
-    """Whether a file, once it is written, is among those that data.path stands for."""
+    """Whether `file`, once it is written, is among those that the data.path `path` stands for."""
     root, pattern = _split_pattern(path)
     if not file.resolve().is_relative_to(root.resolve()):
         return False

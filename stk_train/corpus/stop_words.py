@@ -23,7 +23,7 @@ _WORD = re.compile(rf"([{HAN}]+)|[^\W{HAN}]+(?:[-'’./][^\W{HAN}]+)*")
 
 
 def remove_stop_words(text: str) -> str:
-    """A text that has no other words stays whole."""
+    """`text` without its English and Chinese function words. A text that has no other words stays whole."""
     kept = " ".join(_WORD.sub(_keep_content, text).split())
     return kept if _WORD.search(kept) else text
 

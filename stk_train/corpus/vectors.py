@@ -14,7 +14,11 @@ from stk_train.errors import UserError
 
 
 def load_embedded_corpus(path: Path, config: DataConfig) -> tuple[Corpus, np.ndarray]:
-    """The corpus and its distinct vectors. A row of zeros is an empty record, and an equal row is a duplicate."""
+    """The corpus of the .npy file at `path`, and its vectors in the shape (distinct texts, size).
+
+    A row of zeros is an empty record, and an equal row is a duplicate. `config` may name data with a record for each
+    row.
+    """
     vectors = _read_vectors(path)
     keys = [hashlib.sha256(row.tobytes()).digest() if row.any() else b"" for row in vectors]
     distinct_of, first_rows = number_distinct(keys)

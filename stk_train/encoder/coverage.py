@@ -31,7 +31,7 @@ def count_unknown(tokenizer: Tokenizer, rows: Sequence[np.ndarray]) -> np.ndarra
 
 
 def find_distinct(rows: Sequence[np.ndarray]) -> list[int]:
-    """The first of each set of equal rows."""
+    """The position of the first of each set of equal `rows`."""
     first: dict[bytes, int] = {}
     for position, row in enumerate(rows):
         first.setdefault(row.tobytes(), position)

@@ -16,7 +16,7 @@ _MAX_STATE_VALUES = 2**30
 
 @torch.no_grad()
 def embed(encoder: Encoder, texts: Sequence[np.ndarray], hardware: Hardware) -> np.ndarray:
-    """One vector for each text, in order, on every process."""
+    """The `encoder`'s vectors of the tokenized `texts`, in the shape (texts, size). Every process gets them all."""
     size = encoder.model.get_embedding_dimension()
     vectors = np.empty((len(texts), size), dtype=np.float32)
     for rows in _take_blocks(encoder, texts, hardware):
@@ -29,7 +29,10 @@ def embed(encoder: Encoder, texts: Sequence[np.ndarray], hardware: Hardware) -> 
 def tabulate_states(
     encoder: Encoder, texts: Sequence[np.ndarray], hardware: Hardware
 ) -> tuple[torch.Tensor, list[np.ndarray]] | None:
-    """The frozen layers' states, and each text's rows among them. None for an encoder or corpus that does not suit."""
+    """The states that the `encoder`'s frozen layers give the tokenized `texts`, and each text's rows among them.
+
+    The states have the shape (tokens, hidden size). None if the encoder does not suit, or they would be too large.
+    """
     framed = encoder.tokenize.frame(texts)
     ends = np.cumsum([len(row) for row in framed])
     if not (encoder.stack and encoder.frozen_layers) or ends[-1] * encoder.config.hidden_size > _MAX_STATE_VALUES:

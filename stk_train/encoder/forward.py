@@ -54,6 +54,7 @@ class Encoder(torch.nn.Module):
             use_prepared_weights(model[0])
 
     def train_only_tokens(self, rows: Sequence[np.ndarray]) -> None:
+        """Limits training of the vocabulary to the tokens in `rows` and in the frame, where the model allows that."""
         transformer = self.model[0].auto_model
         table = transformer.get_input_embeddings()
         # Some encoders scale their table, or read it from a second place.
@@ -62,12 +63,16 @@ class Encoder(torch.nn.Module):
             transformer.set_input_embeddings(UsedRows(table, [*used, *self.tokenize.head, *self.tokenize.tail]))
 
     def train_only_top(self, layers: int) -> None:
+        """Freezes all of the transformer but so many top `layers`."""
         self.frozen_layers = freeze_below(self.model[0].auto_model, layers)
 
     @torch.no_grad()
     @weights_unchanged()
     def compute_states(self, framed: Sequence[np.ndarray]) -> torch.Tensor:
-        """What the frozen layers make of each token, end to end. The rows come longest first."""
+        """What the frozen layers make of each token of the `framed` rows, in the shape (tokens, hidden size).
+
+        The rows must come longest first.
+        """
         assert self.stack
         groups = self._group([len(row) for row in framed])
         with using_stack(self.model[0].auto_model, (self.stack[0], self.stack[1][: self.frozen_layers])):
@@ -86,13 +91,17 @@ class Encoder(torch.nn.Module):
                 self.looks_up = False
 
     def start_replaying(self) -> None:
-        """Call it once the trained weights are settled."""
+        """Has training passes replayed as CUDA graphs from now on, if that is asked for and the batching suits.
+
+        Call it once the trained weights are settled.
+        """
         # Pooling that leaves out a prompt waits for the device, which cannot be recorded.
         if self.may_replay and isinstance(self.batching, Tiled) and not self.tokenize.prompt:
             self.replayer = Replayer(self.batching)
 
     @weights_unchanged()
     def forward(self, rows: Sequence[np.ndarray]) -> torch.Tensor:
+        """The vectors of the tokenized texts in `rows`, in their order and in the shape (texts, size)."""
         framed = rows if self.looks_up else self.tokenize.frame(rows)
         lengths = np.array([len(row) for row in framed])
         order = np.argsort(-lengths, kind="stable")
@@ -164,7 +173,10 @@ class Encoder(torch.nn.Module):
 
 
 def group_by_length(descending_lengths: Sequence[int], max_tokens: int, max_padding: int | None) -> list[slice]:
-    """`max_padding` is None where the rows are not padded."""
+    """Slices that cut rows of `descending_lengths` into groups within `max_tokens` and `max_padding` tokens.
+
+    A longer row is a group of its own. `max_padding` is None where the rows are not padded.
+    """
     groups, start, tokens, padding = [], 0, 0, 0
     for row, length in enumerate(descending_lengths):
         tokens += length

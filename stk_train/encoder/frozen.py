@@ -13,7 +13,7 @@ Stack = tuple[torch.nn.Module, torch.nn.ModuleList]
 
 
 def freeze_below(transformer: Any, trained_layers: int) -> int:
-    """Returns how many layers are frozen."""
+    """Freezes all of `transformer` but its top `trained_layers`, and returns how many layers are frozen."""
     count = transformer.config.get_text_config().num_hidden_layers
     text_model = getattr(transformer, "language_model", transformer)
     lists = (one for one in text_model.modules() if isinstance(one, torch.nn.ModuleList) and len(one) == count)
@@ -25,7 +25,10 @@ def freeze_below(transformer: Any, trained_layers: int) -> int:
 
 
 def find_stack(transformer: Any) -> Stack | None:
-    """None unless the layers take nothing from the embeddings but their output, as in BERT."""
+    """The embeddings and the layers of `transformer`.
+
+    None unless the layers take nothing from the embeddings but their output, as in BERT.
+    """
     if transformer.config.model_type in ("bert", "roberta", "xlm-roberta"):
         return transformer.embeddings, transformer.encoder.layer
     return None
@@ -33,6 +36,7 @@ def find_stack(transformer: Any) -> Stack | None:
 
 @contextmanager
 def using_stack(transformer: Any, stack: Stack) -> Iterator[None]:
+    """Inside it, `transformer` has the embeddings and layers of `stack` in place of its own."""
     before = transformer.embeddings, transformer.encoder.layer
     transformer.embeddings, transformer.encoder.layer = stack
     try:
@@ -50,6 +54,7 @@ class StateTable(torch.nn.Module):
         self.states = states
 
     def forward(self, input_ids: torch.Tensor, **_: Any) -> torch.Tensor:
+        """The table's state for each of `input_ids`, in autocast's type or else in fp32."""
         device = self.states.device.type
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float32
         return self.states[input_ids].to(dtype)

@@ -16,7 +16,10 @@ class HubStatus:
 
 
 def probe_hub(name: str) -> HubStatus:
-    """Without a network, the libraries retry every file for half a minute, and can then fail on a cached model."""
+    """Whether the model `name` must come from the cache, and what to advise if it then fails to load.
+
+    Without a network, the libraries retry every file for half a minute, and can then fail on a cached model.
+    """
     if Path(name).is_dir():
         return HubStatus()
     try:

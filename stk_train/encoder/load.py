@@ -35,6 +35,7 @@ _NO_CODE = {
 
 
 def load_model(config: ModelConfig, dropout: float | None = None) -> SentenceTransformer:
+    """The model that `config` describes, on the CPU and in fp32. `dropout` replaces its own rates, unless None."""
     # Every BERT checkpoint would otherwise print a table of its unused pre-training heads.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

@@ -23,6 +23,7 @@ _PROMPT_FOR = {
 
 
 def suggest_model(language: str, small: bool) -> str:
+    """The Hub name of the default model for `language`: a MiniLM if it is to be `small`, and otherwise a BERT."""
     if small:
         return _ENGLISH_MINILM if language == "english" else _MULTILINGUAL_MINILM
     return _BERT_FOR[language]
@@ -36,7 +37,10 @@ def suggest_prompt(name: str, saved: Mapping[str, str]) -> str | None:
 
 
 def resolve_name(name: str, language: str) -> str:
-    """A Hub name, or the absolute path of a model folder. A run folder stands for its best model."""
+    """The Hub name or absolute model folder that `name` means. A run folder stands for its best model.
+
+    `language` decides what auto and auto-small mean.
+    """
     if name in ("auto", "auto-small"):
         return suggest_model(language, small=name == "auto-small")
     path = Path(name).expanduser().absolute()
@@ -49,7 +53,10 @@ def resolve_name(name: str, language: str) -> str:
 
 
 def digest_model(name: str) -> str:
-    """A folder can be given new weights under its old name, so its content identifies it."""
+    """What identifies the model `name`: a hash of its files if it is a folder, and otherwise the name itself.
+
+    A folder can be given new weights under its old name.
+    """
     folder = Path(name)
     if not folder.is_dir():
         return name

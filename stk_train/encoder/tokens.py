@@ -36,11 +36,12 @@ class Tokenizer:
         return rows
 
     def find_room(self, max_length: int | None = None) -> int:
-        """How many of a text's own tokens fit beside the frame."""
+        """How many of a text's own tokens fit beside the frame, within `max_length` and the model's own limit."""
         limit = min(max_length or self.model.max_seq_length, self.model.max_seq_length)
         return max(1, limit - len(self.head) - len(self.tail))
 
     def frame(self, rows: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Each of `rows`, cut to fit the model, with the special tokens and any prompt around it."""
         room = self.find_room()
         return [np.concatenate([self.head, row[:room], self.tail]) for row in rows]
 

@@ -21,6 +21,7 @@ class UsedRows(torch.nn.Module):
         self.slots[self.tokens] = torch.arange(len(self.tokens), device=table.weight.device)
 
     def forward(self, ids: torch.Tensor) -> torch.Tensor:
+        """The embedding of each token in `ids`: its trained row if it has one, and otherwise the frozen table's."""
         slots = self.slots[ids]
         return torch.where(slots[..., None] >= 0, embedding(slots.clamp(min=0), self.weight), self._table[0](ids))
 

@@ -27,6 +27,7 @@ class Journal:
             self._resume()
 
     def add(self, page: Page) -> None:
+        """Appends `page` to the file, takes in its records, and moves the cursor on."""
         lines = [asdict(page)] if self._whole_bytes else [self.search, asdict(page)]
         with self.path.open("ab") as file:
             # A kill can leave half a line.
@@ -57,6 +58,7 @@ class Journal:
 
 
 def fetch_corpus(config: FetchConfig) -> None:
+    """Downloads the works that `config` searches for to its .jsonl file. An interrupted download is resumed."""
     out = config.target
     check_jsonl_target(out)
     if out.exists():

@@ -40,7 +40,10 @@ RETRY = _Retry(
 
 
 def describe_search(config: FetchConfig) -> dict[str, str]:
-    """The parameters that decide which works match. The query has its own, so a comma in it is no filter."""
+    """The request's parameters that decide which works match `config`.
+
+    The query has a parameter of its own, so a comma in it is no filter.
+    """
     filters = ["has_abstract:true"]
     if config.years:
         first, dash, last = config.years.partition("-")
@@ -66,6 +69,7 @@ class Works:
             self._session.headers["Authorization"] = f"Bearer {self._key}"
 
     def fetch_page(self, cursor: str) -> Page:
+        """The page of matching works at `cursor`, which is FIRST_CURSOR or an earlier page's `next_cursor`."""
         parameters = self._search | {"select": _FIELDS, "per_page": str(_PAGE_SIZE), "cursor": cursor}
         try:
             reply = self._session.get(self._url, params=parameters, timeout=_TIMEOUT_SECONDS)

@@ -22,6 +22,7 @@ class BaseModel:
 
 
 def describe_base(model: str, licence: str | None) -> BaseModel:
+    """The Hub name, if any, of the base `model`, and the licence to state: `licence`, or else the model's own."""
     # The run may have been made on another system.
     name = None if model.startswith("/") or PureWindowsPath(model).is_absolute() else _complete(model)
     found = {} if licence else _read_licence(name or model, on_hub=name is not None)

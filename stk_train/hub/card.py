@@ -35,6 +35,7 @@ class RunFacts:
 
 
 def write_card(repo: str, facts: RunFacts, base: BaseModel, model: ModelFiles) -> str:
+    """The text of the README.md for `repo`, from the run's `facts`, its `base` and the `model`'s files."""
     metadata = ModelCardData(
         base_model=base.name,
         language=_LANGUAGES.get(facts.language),

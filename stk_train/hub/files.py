@@ -35,6 +35,10 @@ class ModelFiles:
 
 
 def collect_files(folder: Path) -> ModelFiles:
+    """The files to upload for the model that a run saved in `folder`, and what its card says of them.
+
+    A model that has changed since it was saved is refused.
+    """
     if damaged := find_damage(folder):
         raise UserError(
             f"{damaged} is missing or has changed since the run saved it, so this is not the model that was scored. "

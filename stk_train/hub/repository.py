@@ -37,7 +37,10 @@ class Repository:
         self.name, self.config, self.api = config.repo, config, HfApi()
 
     def check(self) -> ModelInfo | None:
-        """Changes nothing. Returns the repository's description, if it exists."""
+        """Refuses a repository that may not or should not be written, and gives its description if it exists.
+
+        It changes nothing.
+        """
         if not get_token():
             raise UserError(f"hub.repo is set, but there is no token. {_LOG_IN}.")
         with self._explaining("could not be asked", "Check the network, HF_ENDPOINT and HF_HUB_OFFLINE."):
@@ -51,7 +54,10 @@ class Repository:
         return info
 
     def upload(self, files: Files, message: str, retry: str) -> None:
-        """One commit, so a failure leaves the repository's files as they were."""
+        """Uploads `files` with the commit `message`, and removes those of an earlier model. A failure suggests `retry`.
+
+        It is one commit, so a failure leaves the repository's files as they were.
+        """
         info = self.check()
         stale = sorted(_match(info, _MODEL_FILES) - set(files)) if info else []
         with self._explaining("did not take the upload", f"The run is kept. Try again with: {retry}"):

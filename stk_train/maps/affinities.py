@@ -8,12 +8,15 @@ from stk_train.neighbours import find_neighbours
 
 
 def limit_perplexity(perplexity: float, size: int) -> float:
-    """Each point needs three times the perplexity in neighbours."""
+    """`perplexity`, lowered to suit `size` points. Each point needs three times the perplexity in neighbours."""
     return min(perplexity, (size - 1) / 3)
 
 
 def compute_affinities(vectors: np.ndarray, perplexity: float) -> csr_array:
-    """Symmetric joint probabilities over exact nearest neighbours, as scikit-learn defines them."""
+    """t-SNE's joint probabilities for `vectors` at this `perplexity`, as a symmetric matrix of the shape (n, n).
+
+    They are taken over exact nearest neighbours, as scikit-learn defines them.
+    """
     size = len(vectors)
     count = min(size - 1, int(3 * perplexity + 1))
     distances, neighbours = find_neighbours(vectors, count)

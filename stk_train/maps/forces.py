@@ -14,6 +14,10 @@ compiled = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
 @compiled
 def attract(points: np.ndarray, starts: np.ndarray, neighbours: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The attractive term of the gradient for each of `points`, in the shape (2, n).
+
+    `starts`, `neighbours` and `weights` are the indptr, indices and data of the affinities' CSR matrix.
+    """
     x, y = points[0], points[1]
     forces = np.empty_like(points)
     for i in range(len(x)):
@@ -28,7 +32,10 @@ def attract(points: np.ndarray, starts: np.ndarray, neighbours: np.ndarray, weig
 
 
 def repel(points: np.ndarray) -> np.ndarray:
-    """While exaggeration keeps the map small, the kernel is smooth across it, and a few nodes can stand in."""
+    """The repulsive term of the gradient for each of `points`, in the shape (2, n): exact, or else interpolated.
+
+    While exaggeration keeps the map small, the kernel is smooth across it, and a few nodes can stand in.
+    """
     size = points.shape[1]
     if size > _ALWAYS_EXACT:
         radius = max(float(np.abs(points).max()), 1e-30)
@@ -40,7 +47,7 @@ def repel(points: np.ndarray) -> np.ndarray:
 
 @compiled
 def repel_exactly(points: np.ndarray) -> np.ndarray:
-    """Visits each pair once."""
+    """The repulsive term for each of `points`, in the shape (2, n), from a sum that visits each pair once."""
     x, y = points[0], points[1]
     forces = np.empty_like(points)
     forces_x, forces_y = forces[0], forces[1]
@@ -63,7 +70,11 @@ def repel_exactly(points: np.ndarray) -> np.ndarray:
 
 
 def repel_through_nodes(points: np.ndarray, radius: float, order: int) -> np.ndarray:
-    """Spreads the points on a Chebyshev grid, sums between its nodes, and interpolates the forces back."""
+    """The repulsive term for `points` within `radius` along each axis, in the shape (2, n), by interpolation.
+
+    It spreads the points on a Chebyshev grid of `order` nodes a side, sums between the nodes, and interpolates the
+    forces back.
+    """
     nodes = np.cos((np.arange(order) + 0.5) * np.pi / order)
     along_x, along_y = _weigh_nodes(points / np.float32(radius), nodes.astype(np.float32))
     masses = (along_x @ along_y.T).ravel()

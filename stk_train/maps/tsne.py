@@ -15,7 +15,7 @@ _LINE_THICKNESS = 3e-5
 
 
 def run_tsne(affinities: csr_array, iterations: int, seed: int) -> np.ndarray:
-    """A 2-D map from a random start."""
+    """A map of the shape (n, 2) for the `affinities`, after so many `iterations` from a start drawn by `seed`."""
     size = affinities.shape[0]
     generator = np.random.default_rng(seed)
     points = 1e-4 * generator.standard_normal((2, size), dtype=np.float32)

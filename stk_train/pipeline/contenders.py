@@ -30,6 +30,10 @@ class Contender:
 
 
 def list_contenders(plan: Plan, run: Path | None, result: Result | None, names: tuple[str, ...]) -> list[Contender]:
+    """The models to compare: the untuned and any tuned one of a finished `run` with its `result`, then `names`.
+
+    With neither a run nor names, the model of `plan` stands alone.
+    """
     listed = [Contender(name, resolve_name(name, plan.language)) for name in dict.fromkeys(names)]
     if not (run and result):
         return listed or [Contender("untuned", plan.recipe.model.name)]
@@ -45,7 +49,7 @@ def list_contenders(plan: Plan, run: Path | None, result: Result | None, names: 
 
 
 def find_known(plan: Plan, contenders: list[Contender]) -> np.ndarray:
-    """The texts whose labels some contender's run was trained on. No contender is scored on them."""
+    """The distinct texts of `plan` whose labels any of the `contenders` was trained on. None is scored on them."""
     known = np.empty(0, dtype=np.intp)
     for run in {Path(one.name).parent for one in contenders if Path(one.name).is_absolute()}:
         if (run / "recipe.yaml").is_file() and _agrees(run, plan, "data.label"):
@@ -54,7 +58,10 @@ def find_known(plan: Plan, contenders: list[Contender]) -> np.ndarray:
 
 
 def get_vectors(plan: Plan, contender: Contender, rows: np.ndarray, cache: Path) -> np.ndarray:
-    """Each text is embedded once: by the run, by an earlier attempt, or now."""
+    """The `contender`'s vectors of the distinct texts of `plan` in `rows`, in the shape (rows, size).
+
+    Each text is embedded once: by the run, by an earlier attempt that left the file `cache`, or now.
+    """
     if contender.stored:
         positions, first_records = np.unique(plan.corpus.distinct_of, return_index=True)
         return np.load(contender.stored)[first_records[positions.searchsorted(rows)]]

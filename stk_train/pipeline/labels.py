@@ -10,7 +10,10 @@ _AUTO_SHARE = 0.1
 
 
 def choose_known(recipe: Recipe, corpus: Corpus) -> np.ndarray:
-    """The distinct texts whose labels are trained on: the same share of each class, and at least a pair."""
+    """The distinct texts of `corpus` whose labels `recipe` trains on: one share of each class, and at least a pair.
+
+    It is empty if the recipe trains on no labels.
+    """
     config, size = recipe.train, corpus.counts.distinct
     if config.pairs != "classmates" or config.max_steps == 0:
         return np.empty(0, dtype=np.intp)
@@ -34,7 +37,7 @@ def choose_known(recipe: Recipe, corpus: Corpus) -> np.ndarray:
 
 
 def hide_labels(corpus: Corpus, rows: np.ndarray, known: np.ndarray) -> np.ndarray | None:
-    """The labels of some distinct texts, with those of the known ones left blank."""
+    """The labels of the distinct texts in `rows`, with "" for the `known` ones. None if `corpus` has no labels."""
     if (labels := corpus.label_texts(rows)) is not None:
         labels[np.isin(rows, known)] = ""
     return labels

@@ -43,6 +43,7 @@ class Plan:
 
     @property
     def trains(self) -> bool:
+        """Whether the run trains the model, and does not only evaluate it."""
         return self.recipe.train.max_steps != 0
 
     @property
@@ -70,11 +71,17 @@ class Plan:
         return Trainable(self.corpus, self.language, rows, self.number_classes(rows))
 
     def find_scoring_labels(self, rows: np.ndarray) -> np.ndarray | None:
-        """For some distinct texts, the labels that a result is scored against: none that it was trained on."""
+        """The labels that the distinct texts in `rows` are scored against, with "" for any that is trained on.
+
+        None if the corpus has no labels.
+        """
         return hide_labels(self.corpus, rows, self.known)
 
     def number_classes(self, rows: np.ndarray) -> np.ndarray | None:
-        """For some distinct texts, the class where its label is trained on, and NONE elsewhere."""
+        """For each distinct text in `rows`, its class's number if its label is trained on, and NONE elsewhere.
+
+        None if the run trains on no labels.
+        """
         if not len(self.known) or (labels := self.corpus.label_texts(self.known)) is None:
             return None
         classes = np.full(self.samples.size, NONE)
@@ -83,6 +90,7 @@ class Plan:
 
 
 def make_plan(recipe: Recipe) -> Plan:
+    """Reads and checks the data of `recipe`, and gives the plan of its run: the model, the samples and the folder."""
     if recipe.train.pairs == "classmates" and not (recipe.data.is_given or recipe.data.embeddings or recipe.data.label):
         recipe = change(recipe, "data", label=_SAMPLE_LABEL)
     data, vectors = recipe.data, None
@@ -112,12 +120,13 @@ def make_plan(recipe: Recipe) -> Plan:
 
 
 def locate_run(recipe: Recipe) -> Path:
-    """Checks a run that is still to come, in silence, and gives its folder."""
+    """Checks the run of `recipe` in silence, without starting it, and gives its folder."""
     with redirect_stdout(StringIO()):
         return make_plan(recipe).folder.root
 
 
 def change(recipe: Recipe, section: str, **values: object) -> Recipe:
+    """A copy of `recipe` with these `values` in the section named `section`. They are not checked."""
     return recipe.model_copy(update={section: getattr(recipe, section).model_copy(update=values)})
 
 

@@ -19,7 +19,7 @@ class Samples:
 
     @cached_property
     def scored(self) -> np.ndarray:
-        """What checkpoints are scored on."""
+        """The texts that checkpoints are scored on."""
         return self._draw(self.recipe.select.sample_size)
 
     @cached_property

@@ -40,10 +40,12 @@ def draw_map(
 
 
 def draw_curve(path: Path, curve: Elbow | KCurve, k: int) -> None:
+    """Draws the `curve` that suggests a number of clusters to `path`, and marks the `k` that was used."""
     save_figure(plot_curve(curve, k), path)
 
 
 def scatter_clusters(axes: Axes, points: np.ndarray, clusters: np.ndarray) -> None:
+    """Draws `points` of the shape (texts, 2) on `axes`, with a colour and a number for each of their `clusters`."""
     size, numbers = float(np.clip(30_000 / len(points), 1, 24)) ** 0.5, np.unique(clusters)
     dots = {"markersize": size, "markeredgewidth": 0, "alpha": 0.8, "rasterized": len(points) > _MAX_VECTOR_DOTS}
     badge = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": "0.6", "linewidth": 0.6, "alpha": 0.9}
@@ -58,15 +60,20 @@ def scatter_clusters(axes: Axes, points: np.ndarray, clusters: np.ndarray) -> No
 
 
 def find_middle(points: np.ndarray) -> np.ndarray:
-    """A member near the median, which itself can lie in the gap between a cluster's two islands."""
+    """The one of `points` that is nearest to their median.
+
+    The median itself can lie in the gap between a cluster's two islands.
+    """
     return points[np.square(points - np.median(points, axis=0)).sum(axis=1).argmin()]
 
 
 def colour_clusters(clusters: np.ndarray) -> np.ndarray:
+    """The RGBA colour for each entry of `clusters`, in the shape (entries, 4)."""
     return to_rgba_array(COLOURS)[clusters % len(COLOURS)]
 
 
 def plot_curve(curve: Elbow | KCurve, k: int) -> Figure:
+    """A figure of the `curve` over the numbers of clusters, which marks its suggestion and the `k` that was used."""
     figure, axes = _start_chart("number of clusters, k")
     if isinstance(curve, Elbow):
         axes.plot(range(1, len(curve.inertia) + 1), curve.inertia, marker="o", markersize=4)
@@ -87,6 +94,7 @@ def plot_curve(curve: Elbow | KCurve, k: int) -> Figure:
 
 
 def plot_loss(losses: dict[int, float], winner: int) -> Figure:
+    """A figure of the training `losses` by step, which marks the chosen step `winner`."""
     figure, axes = _start_chart("training step")
     axes.plot(list(losses), list(losses.values()), linewidth=1, marker="o" if len(losses) < 20 else "", markersize=4)
     axes.set_ylabel("training loss")
@@ -95,6 +103,7 @@ def plot_loss(losses: dict[int, float], winner: int) -> Figure:
 
 
 def plot_criterion(result: Result) -> Figure:
+    """A figure of the selection criterion at each checkpoint of `result`, which marks the chosen and failed steps."""
     figure, axes = _start_chart("training step")
     scored = {one.step: one.scores for one in result.checkpoints if one.scores}
     lines = {"mean ± spread over seeds": [one.get_criterion(result.selected_by) for one in scored.values()]}
@@ -111,6 +120,7 @@ def plot_criterion(result: Result) -> Figure:
 
 
 def save_figure(figure: Figure, path: Path, dpi: int = 130) -> None:
+    """Writes `figure` to `path`, in the format that its suffix names."""
     # With no date and no random ids, the same run writes the same bytes.
     with replacing(path) as partial, rc_context({"svg.hashsalt": "stk", "svg.fonttype": "path"}):
         figure.savefig(partial, dpi=dpi, metadata={"Date": None})

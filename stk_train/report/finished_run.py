@@ -35,11 +35,12 @@ class FinishedRun:
 
     @cached_property
     def trends(self) -> Trends | None:
+        """Each cluster's records by year, or None unless they have at least two different years."""
         clusters = self.tree.cluster_labels[self.records.distinct_of[self.rows]]
         return count_trends(self.records.list_field("year", self.rows), clusters, len(self.tree.clusters))
 
     def list_typical(self, topic: Topic) -> list[str]:
-        """Titles, or what stands in for them."""
+        """A short headline for each typical record of `topic`: its title, or else its abstract or its row number."""
         titles, abstracts = (
             self.records.list_field(f"readable_{name}", topic.typical) for name in ("title", "abstract")
         )
@@ -49,9 +50,11 @@ class FinishedRun:
         ]
 
     def tabulate_records(self) -> pa.Table:
+        """A row for each input record, with its topics, its place on the map and the input's own columns."""
         return tabulate_records(self.records, self.tree, self.tree.assignment, self.points)
 
     def tabulate_clusters(self) -> pa.Table:
+        """A row for each cluster, with its name, size, stability, any trend, keywords and most typical record."""
         clusters = self.tree.clusters
         columns = {
             "cluster": [one.number for one in clusters],
@@ -67,9 +70,11 @@ class FinishedRun:
 
 
 def read_finished_run(root: Path) -> FinishedRun:
+    """The finished run in the folder `root`."""
     store = Store(RunFolder(root))
     return FinishedRun(store, store.folder.read_result(), store.read_records(), store.read_tree(), store.read_points())
 
 
 def shorten(text: str, limit: int) -> str:
+    """`text`, cut to `limit` characters with an ellipsis as the last, if it is longer."""
     return text if len(text) <= limit else text[: limit - 1] + "…"

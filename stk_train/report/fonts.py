@@ -16,7 +16,7 @@ _CHINESE_FILE = re.compile(r"notosans(cjk|sc)|sourcehansans|msyh|pingfang|hiragi
 
 
 def fit_names(names: Sequence[str]) -> tuple[list[str | None], list[str]]:
-    """Each name, or None if it cannot be drawn on this machine; and the font families to draw them in."""
+    """Each of `names`, or None if it cannot be drawn on this machine; and the font families to draw them in."""
     families, missing = [_LATIN], set("".join(names)) - _list_characters(_LATIN)
     if missing and (family := _find_chinese_family()):
         families.append(family)

@@ -17,6 +17,7 @@ _OUTLIER_COLOUR = (0.85, 0.85, 0.85, 1)
 
 
 def draw_grid(path: Path, rows: Sequence[Sequence[Panel]]) -> None:
+    """Draws the `rows` of panels as one picture to `path`. Points in over two dimensions are projected by PCA."""
     figure = Figure(figsize=(_INCHES * len(rows[0]), _INCHES * len(rows)), layout="constrained")
     places = figure.subplots(len(rows), len(rows[0]), squeeze=False).flat
     for axes, (title, points, clusters) in zip(places, (panel for row in rows for panel in row), strict=True):

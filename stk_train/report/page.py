@@ -22,7 +22,7 @@ _MAX_CHARACTERS, _MIN_CHARACTERS = 5000, 20
 
 
 def write_page(finished: FinishedRun) -> None:
-    """The curves are those in figures/, so that is written first."""
+    """Writes report.html in the folder of the `finished` run. It embeds the curves in figures/, which must exist."""
     environment = Environment(
         loader=PackageLoader("stk_train.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )

@@ -25,6 +25,7 @@ _MAX_NAMED, _MAX_TRENDS, _NAME_CHARACTERS = 60, 40, 52
 
 
 def write_figures(finished: FinishedRun) -> None:
+    """Writes each figure of the `finished` run to figures/ in its folder, as PNG and as SVG."""
     for name, figure in plot_figures(finished).items():
         save_figure(figure, finished.store.folder / f"figures/{name}.png", _DPI)
         # The layout is settled, and working it out takes as long as drawing.
@@ -33,6 +34,7 @@ def write_figures(finished: FinishedRun) -> None:
 
 
 def plot_figures(finished: FinishedRun) -> dict[str, Figure]:
+    """The figures of the `finished` run by name: map and elbow, and trends, loss and criterion where it has them."""
     result, named = finished.result, finished.tree.clusters[:_MAX_NAMED]
     names, families = fit_names([shorten(one.name, _NAME_CHARACTERS) for one in named])
     if None in names:

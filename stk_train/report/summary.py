@@ -14,6 +14,10 @@ _SPACES = {
 
 
 def describe_coverage(coverage: Coverage, cut_in_training: bool) -> str:
+    """Two sentences on how many texts are cut and how many tokens are unknown, from a corpus's `coverage`.
+
+    With `cut_in_training`, they also give the share that training cuts.
+    """
     words = f"{coverage.cut_share:.0%} of the texts are cut at {coverage.max_length} tokens (model.max_length)"
     if cut_in_training:
         words += f", and {coverage.train_cut_share:.0%} at {coverage.train_length} for training (train.max_length)"
@@ -43,7 +47,7 @@ def list_largest(tree: TopicTree) -> str:
 
 
 def explain_map(result: Result) -> list[str]:
-    """For scores on the map that seem to contradict the verdict."""
+    """A line of explanation if `result` found structure but its map does not clear the noise floor, or else none."""
     margin = result.final.map.margin
     if not result.structure_found or margin.mean > margin.std:
         return []
@@ -51,10 +55,12 @@ def explain_map(result: Result) -> list[str]:
 
 
 def list_failures(result: Result) -> list[str]:
+    """A sentence for each checkpoint of `result` that failed."""
     return [f"Step {one.step} failed: {one.failure}." for one in result.checkpoints if one.failure]
 
 
 def state_k(result: Result) -> str:
+    """A sentence on the number of clusters in `result`, and how firmly the data suggest it."""
     curve = result.curve
     if result.k != curve.k:
         return f"k = {result.k} was asked for; the data suggest k = {curve.k}."
@@ -66,7 +72,7 @@ def state_k(result: Result) -> str:
 
 
 def tabulate_scores(result: Result) -> list[list[str]]:
-    """A header row, then a row for each score."""
+    """The scores of `result` before and after any training, as a header row and then a row for each score."""
     scored = {one.step: one.scores for one in result.checkpoints if one.scores}
     columns = {}
     if result.tuning != "not_trained":

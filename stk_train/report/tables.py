@@ -12,6 +12,7 @@ Row = Mapping[str, str | int | Spread]
 
 
 def format_markdown(rows: Sequence[Row]) -> str:
+    """`rows` as a Markdown table with aligned columns, one for each key that any row has."""
     names = _list_names(rows)
     lines = [names, *([str(row.get(name, "")).replace("|", r"\|") for name in names] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
@@ -20,7 +21,7 @@ def format_markdown(rows: Sequence[Row]) -> str:
 
 
 def write_rows(path: Path, rows: Sequence[Row]) -> None:
-    """A score's spread gets a column of its own."""
+    """Writes `rows` to the CSV file `path`. A score's standard deviation gets a column of its own."""
     records = [dict(cell for name, value in row.items() for cell in _split(name, value)) for row in rows]
     write_csv(path, pa.table({name: [record.get(name) for record in records] for name in _list_names(records)}))
 

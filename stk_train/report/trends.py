@@ -28,6 +28,7 @@ class Trends:
 
     @property
     def directions(self) -> list[str]:
+        """For each cluster, whether its share of the records is "rising" or "falling", or has "no clear trend"."""
         halves, (before, after) = self._halves, self.shares.T
         pooled = halves.sum(axis=1) / halves.sum()
         errors = -ndtri(_FALSE_ALARM / 2 / len(halves))
@@ -42,7 +43,10 @@ class Trends:
 
 
 def count_trends(cells: list[str], clusters: np.ndarray, k: int) -> Trends | None:
-    """None unless the records have at least two different years."""
+    """The records of each of `k` clusters by year, from each record's year in `cells` and its entry in `clusters`.
+
+    None unless the records have at least two different years.
+    """
     dated = np.array([bool(cell) for cell in cells])
     years = np.array([int(cell) for cell in cells if cell])
     if len(set(years.tolist())) < 2:

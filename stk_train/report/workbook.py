@@ -22,6 +22,7 @@ _MAX_WIDTH, _MEASURED_ROWS = 60, 50
 
 
 def write_workbook(path: Path, records: pa.Table, finished: FinishedRun | None = None) -> None:
+    """Writes the table `records` to the .xlsx file `path`. A `finished` run adds its summary, topics and years."""
     with replacing(path) as partial, Workbook(partial, {"constant_memory": True, "use_zip64": True}) as book:
         # With a fixed date, the same run writes the same bytes.
         book.set_properties({"created": datetime(2000, 1, 1)})

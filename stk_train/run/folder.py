@@ -39,7 +39,10 @@ class _Claim(Value):
 
 
 def default_folder(recipe_name: str, corpus_file: str, identity: Identity) -> Path:
-    """The same for every process and every attempt at one run, and for no other run."""
+    """The folder under checkpoints/ that is named after `recipe_name`, `corpus_file` and a hash of `identity`.
+
+    It is the same for every process and every attempt at one run, and for no other run.
+    """
     # A key that a later release adds must not rename the folder. A new format must, since defaults change with it.
     chosen = {key: value for key, value in identity.items() if value != _DEFAULTS.get(key)}
     digest = hashlib.sha256(json.dumps([FORMAT, chosen], sort_keys=True).encode()).hexdigest()
@@ -55,17 +58,20 @@ class RunFolder:
 
     @property
     def progress(self) -> Path:
-        """What only an unfinished run needs."""
+        """The folder of what only an unfinished run needs."""
         return self.root / "progress"
 
     @property
     def state(self) -> Path:
+        """The file that an unfinished run resumes from."""
         return self.progress / "state.pt"
 
     def candidate(self, step: int) -> Path:
+        """The folder that keeps the checkpoint `step` while it can still be exported."""
         return self.progress / f"step-{step}"
 
     def read_result(self) -> Result:
+        """The run's result, in today's format. A folder with no finished run is refused."""
         path = self / "result.json"
         if not (self / _CLAIM).is_file():
             raise UserError(f"{self.root} is not a run folder. Set run.dir to the folder that a run printed.")
@@ -95,7 +101,10 @@ class RunFolder:
         return self._read_claim().language
 
     def read_finished(self, identity: Identity) -> Result | None:
-        """This run's result, if it has one. A folder in which any work would be overwritten is refused."""
+        """The result of the run with this `identity`, or None if it has not finished here.
+
+        A folder in which any other work would be overwritten is refused.
+        """
         if (self / _CLAIM).is_file():
             if (changes := self._find_changes(identity)) and self._holds_work():
                 raise UserError(f"{self.root} holds a different run. What differs: {', '.join(changes)}. {_ANOTHER}")
@@ -106,7 +115,7 @@ class RunFolder:
 
     @contextmanager
     def claim(self, identity: Identity, language: str) -> Iterator[str]:
-        """Takes the folder for this process, and yields the run's id."""
+        """Locks the folder for the run with this `identity` and corpus `language`, and yields the run's id."""
         with locking(self.root, "run.dir"):
             if self.read_finished(identity):
                 raise UserError(f"Another process has just finished this run in {self.root}. Look at its files.")
@@ -121,20 +130,23 @@ class RunFolder:
             yield self._read_claim().id
 
     def keep_candidates(self, steps: set[int]) -> None:
+        """Deletes the kept checkpoints, except those of `steps`."""
         for path in set(self.progress.glob("step-*")) - set(map(self.candidate, steps)):
             remove(path)
 
     def export(self, step: int, name: str) -> None:
+        """Copies the model of the checkpoint `step` to the run's subfolder `name`, such as "best"."""
         # A copy, so that a kill before the result is written leaves the candidate to resume from.
         with replacing(self / name) as partial:
             shutil.copytree(self.candidate(step) / "model", partial)
 
     def finish(self, result: Result) -> None:
-        """result.json is written last, and marks the run as finished."""
+        """Writes `result` to result.json, which marks the run as finished, and deletes progress/. Call it last."""
         write_text(self / "result.json", result.model_dump_json(indent=2))
         self.discard_progress()
 
     def discard_progress(self) -> None:
+        """Deletes progress/, which only an unfinished run needs."""
         shutil.rmtree(self.progress, ignore_errors=True)
 
     def _find_changes(self, identity: Identity) -> list[str]:

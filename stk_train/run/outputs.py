@@ -14,7 +14,10 @@ _CLAIM = ".stk-settings.json"
 
 @contextmanager
 def claim_output(folder: Path, identity: Identity) -> Iterator[None]:
-    """The folder must be empty, or have been made for the same settings."""
+    """Locks `folder`, and marks it as made for the settings in `identity`.
+
+    The folder must be empty, or have been made for the same settings.
+    """
     claim, text = folder / _CLAIM, json.dumps(identity, indent=2, sort_keys=True)
     is_ours = claim.is_file() and claim.read_bytes() == text.encode()
     if not is_ours and any(not path.name.startswith(".") for path in folder.glob("*")):

@@ -33,6 +33,7 @@ class Store:
 
     @property
     def root(self) -> Path:
+        """The folder store/ of the run."""
         return self.folder / "store"
 
     def read_losses(self) -> dict[int, float]:

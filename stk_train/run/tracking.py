@@ -16,7 +16,7 @@ os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
 
 
 def check_wandb(config: WandbConfig) -> None:
-    """wandb would prompt for a missing key."""
+    """Refuses an online `config` if wandb cannot log in, since wandb would prompt for a missing key."""
     if _choose_mode(config) == "online":
         import wandb
 
@@ -30,6 +30,7 @@ def check_wandb(config: WandbConfig) -> None:
 
 
 def name_scores(scores: Scores, prefix: str) -> dict[str, float]:
+    """The means and standard deviations in `scores`, by metric names such as "`prefix`/map_silhouette"."""
     spreads = {
         f"{prefix}/{space_name}_{name}": spread
         for space_name, space in (("map", scores.map), ("embeddings", scores.embeddings))
@@ -72,9 +73,11 @@ class Tracker:
 
     @property
     def size(self) -> int:
+        """The length of metrics.jsonl in bytes."""
         return os.fstat(self.file.fileno()).st_size
 
     def log(self, step: int, values: dict[str, Any]) -> None:
+        """Records the `values` of `step` in metrics.jsonl and in wandb. NaN and infinity become null."""
         # NaN is not JSON.
         row = {name: None if isinstance(one, float) and not math.isfinite(one) else one for name, one in values.items()}
         self.file.write(json.dumps({"step": step, **row}).encode() + b"\n")
@@ -82,14 +85,17 @@ class Tracker:
         self.run.log({"step": step, **row})
 
     def log_picture(self, step: int, name: str, path: Path) -> None:
+        """Sends the picture at `path` to wandb, as `name` at `step`."""
         import wandb
 
         self.run.log({"step": step, name: wandb.Image(str(path))})
 
     def summarise(self, values: dict[str, Any]) -> None:
+        """Adds `values` to the summary of the wandb run."""
         self.run.summary.update(values)
 
     def close(self, failed: bool) -> None:
+        """Closes metrics.jsonl and ends the wandb run, which is marked as `failed` or not."""
         self.file.close()
         self.run.finish(exit_code=int(failed))
 

@@ -15,6 +15,7 @@ class Extent:
 
 
 def measure_extent(vectors: np.ndarray) -> Extent:
+    """The total variance of `vectors` at unit length, and the effective number of dimensions that it spreads over."""
     unit = normalize(vectors.astype(np.float64))
     covariance = np.cov(unit, rowvar=False)
     variance = float(covariance.trace())
@@ -22,7 +23,11 @@ def measure_extent(vectors: np.ndarray) -> Extent:
 
 
 def expect_extent(untuned: np.ndarray, target: np.ndarray | None) -> Extent:
-    """A model that learns a space of few dimensions ends with as few, and has not collapsed."""
+    """The extent to hold a checkpoint to: that of the `untuned` vectors, in no more dimensions than any `target`.
+
+    `target` has the points that training pulls the texts to. A model that learns a space of few dimensions ends with as
+    few, and has not collapsed.
+    """
     extent = measure_extent(untuned)
     if target is None:
         return extent
@@ -30,7 +35,10 @@ def expect_extent(untuned: np.ndarray, target: np.ndarray | None) -> Extent:
 
 
 def find_failure(vectors: np.ndarray, untuned: Extent | None) -> str | None:
-    """A wrecked encoder puts every text on a point or a line, and that earns a high silhouette."""
+    """Why `vectors` are unusable, as NaN or as collapsed beside any `untuned` extent, or None if they are sound.
+
+    A wrecked encoder puts every text on a point or a line, and that earns a high silhouette.
+    """
     if not np.isfinite(vectors).all():
         return "the embeddings are NaN"
     extent = measure_extent(vectors)

@@ -21,6 +21,7 @@ class MatchedNoise:
         self.scaled_axes = (lengths[:, None] * axes)[: self.size - 1]
 
     def draw(self, seed: int) -> np.ndarray:
+        """The cloud of this `seed`, in the shape of the given vectors."""
         noise = np.random.default_rng([seed, 2]).standard_normal((self.size, len(self.scaled_axes)), dtype=np.float32)
         # A raw draw adds its own sampling error to the covariance, which would raise the floor of a small corpus.
         white, triangle = linalg.qr(noise - noise.mean(axis=0), mode="economic")
@@ -28,7 +29,7 @@ class MatchedNoise:
 
 
 def shuffle_words(texts: Sequence[str], seed: int) -> list[str]:
-    """Texts of the same lengths and the same words, with no topics."""
+    """`texts` with their words dealt out among them at random, by `seed`: as many words in each, but no topics."""
     pieces = [_PIECE.findall(f" {text[:_MAX_CHARACTERS]}") for text in texts]
     dealt = np.array([piece for text in pieces for piece in text], dtype=object)
     np.random.default_rng([seed, 4]).shuffle(dealt)

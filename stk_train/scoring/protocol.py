@@ -51,9 +51,11 @@ class Protocol:
 
     @property
     def seeds(self) -> list[int]:
+        """A seed for each of the runs that a score is averaged over."""
         return list_seeds(self.seed, self.config.runs)
 
     def find_elbow(self, vectors: np.ndarray) -> Elbow:
+        """The inertia of KMeans for each k on `vectors` at unit length, and the k at that curve's elbow."""
         return find_elbow(normalize(vectors), self.config.max_k, self.seed, self.threads)
 
     def score(
@@ -114,10 +116,12 @@ class Protocol:
         return SpaceScores(silhouette=summarise_seeds(silhouettes), floor=summarise_seeds(floors), agreement={})
 
     def map_and_cluster(self, affinities: csr_array, k: int, seed: int) -> Partition:
+        """The t-SNE map of `affinities` for this `seed`, with its `k` KMeans clusters and their silhouette."""
         return partition(run_tsne(affinities, self.config.iterations, seed), k, seed)
 
 
 def partition(points: np.ndarray, k: int, seed: int) -> Partition:
+    """`points` with their `k` KMeans clusters for this `seed`, and the silhouette of those."""
     clusters = fit_kmeans(points, k, seed).labels_
     return Partition(points, clusters, compute_silhouette(points, clusters))
 

@@ -41,7 +41,10 @@ class Reductions:
     labels: np.ndarray | None
 
     def score(self, vectors: np.ndarray, reduction: Reduction) -> list[ReductionScores]:
-        """Both clusterers get the same maps. The seeds and the noise are those of a run's own scores."""
+        """The scores of KMeans and then of HDBSCAN, on `vectors` after `reduction`.
+
+        Both clusterers get the same maps. The seeds and the noise are those of a run's own scores.
+        """
         unit = normalize(vectors)
         noise, reduce_real = MatchedNoise(unit), self._prepare(unit, reduction)
         # With no reduction, HDBSCAN has nothing random in it.
@@ -61,7 +64,10 @@ class Reductions:
         return [self._summarise(reduction, clusterer, own) for clusterer, own in by_clusterer]
 
     def score_pooled(self, models: Sequence[np.ndarray]) -> list[Spread]:
-        """Silhouettes from different spaces are not comparable, so all partitions are judged by the mean distances."""
+        """The silhouette of each model's KMeans clusters. `models` has each one's vectors of the same texts.
+
+        Silhouettes from different spaces are not comparable, so all partitions are judged by the mean distances.
+        """
         units, protocol = [normalize(vectors) for vectors in models], self.protocol
         pooled = np.hstack([normalize(unit - unit.mean(axis=0)) for unit in units])
         jobs = [(unit, seed) for unit in units for seed in protocol.seeds]

@@ -48,7 +48,7 @@ class MapClusterer(Clusterer):
     maps: SeededMaps
 
     def cluster(self, k: int, seed: int, threads: int) -> Clustering:
-        """One level, by KMeans on the map that is drawn. The other seeds' maps show its stability."""
+        """One level of `k` clusters, by KMeans on the map that is drawn. The other seeds' maps show its stability."""
         jobs = list(zip(self.maps.real, list_seeds(seed, len(self.maps.real)), strict=True))
         reruns = run_all("Clustering", lambda job: fit_kmeans(job[0], k, job[1]).labels_, jobs, threads)
         found, rows = np.unique(reruns.pop(self.maps.shown), return_inverse=True)[1], np.arange(len(self.rows))
@@ -63,7 +63,7 @@ class TreeClusterer(Clusterer):
 
     @threadpool_limits.wrap(limits=1)
     def cluster(self, k: int, seed: int, threads: int) -> Clustering:
-        """2 to 4 nested levels. Trees that are grown on samples of the texts show their stability."""
+        """2 to 4 nested levels, of which one has `k` clusters. Trees grown on samples show their stability."""
         whole = Partitioner.from_space(self.space, seed, threads)
         found = self._find_main_level(whole, np.arange(len(self.rows)), k)
         counts = plan_levels(whole.points, found, seed)

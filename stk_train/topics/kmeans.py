@@ -17,7 +17,10 @@ def fit_kmeans(
 
 
 def find_elbow(points: np.ndarray, max_k: int, seed: int, threads: int) -> Elbow:
-    """The k at which the curve of log inertia lies farthest below the line between its ends."""
+    """The inertia of KMeans on `points` for each k up to `max_k`, and the k at the elbow.
+
+    That is where the curve of log inertia lies farthest below the line between its ends.
+    """
     counts = range(1, min(max_k, len(points) // 2) + 1)
     inertia = run_all("Choosing k", lambda k: float(fit_kmeans(points, k, seed).inertia_), counts, threads)
     # On a linear scale, one distant group would hide every later bend.

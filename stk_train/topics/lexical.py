@@ -24,7 +24,10 @@ _ALWAYS_FAMILIAR = 0.8
 
 
 def compute_lexical_vectors(texts: Sequence[str], seed: int) -> np.ndarray | None:
-    """Latent semantic analysis, strongest direction first. None if the texts share next to no words."""
+    """The latent semantic analysis of `texts`, in the shape (texts, up to 256), strongest direction first.
+
+    None if the texts share next to no words.
+    """
     vectorizer = TfidfVectorizer(analyzer=_find_terms, min_df=2, sublinear_tf=True, dtype=np.float32)
     try:
         weights = vectorizer.fit_transform(texts)
@@ -43,7 +46,7 @@ def find_near_copies(texts: Sequence[str], rows: np.ndarray) -> csr_array:
 
 
 def find_strangers(known: Sequence[str], texts: Sequence[str]) -> np.ndarray:
-    """Which texts share less of their words with the known ones than almost any of those shares with the rest."""
+    """For each of `texts`, whether it shares less of its words with the `known` ones than nearly all of those do."""
     counts = Counter(term for text in known for term in set(_find_terms(text)))
 
     def measure_familiarity(text: str, own_count: int) -> float:

@@ -13,24 +13,33 @@ _SIZE_POWER = 0.1
 
 
 def ward(between: np.ndarray, one: np.ndarray, other: np.ndarray, size: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The rise in the squared distances to the centres. It makes clusters of like size."""
+    """The `Cost` that is the rise in the squared distances to the centres. It makes clusters of like size."""
     return _join(size, sizes) * (one / size**2 + other / sizes**2 - 2 * between / (size * sizes))
 
 
 def angle(between: np.ndarray, one: np.ndarray, other: np.ndarray, size: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The cosine distance between the centres, with little regard to size. It keeps a large, tight topic whole."""
+    """The `Cost` that is the cosine distance between the centres, with little regard to size.
+
+    It keeps a large, tight topic whole.
+    """
     return _join(size, sizes) ** _SIZE_POWER * (1 - between / np.sqrt((one * other).clip(min=_TINY)))
 
 
 def even_cut(between: np.ndarray, _: np.ndarray, __: np.ndarray, size: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Low where a graph has many links between two small groups. It makes clusters of like size and any shape."""
+    """A `Cost` that is low where a graph has many links `between` two small groups.
+
+    It makes clusters of like size and any shape.
+    """
     return size * sizes / np.sqrt(size + sizes) / (between + _TINY)
 
 
 def normalised_cut(
     between: np.ndarray, _: np.ndarray, __: np.ndarray, size: np.ndarray, sizes: np.ndarray
 ) -> np.ndarray:
-    """Low where much of either group's links go to the other. It keeps a small topic apart from a huge, loose one."""
+    """A `Cost` that is low where the links `between` two groups are much of either one's weight, `size` or `sizes`.
+
+    It keeps a small topic apart from a huge, loose one.
+    """
     return _join(size, sizes) / (between + _TINY)
 
 

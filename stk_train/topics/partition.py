@@ -47,11 +47,11 @@ class Partitioner:
 
     @classmethod
     def from_space(cls, space: TopicSpace, seed: int, threads: int) -> "Partitioner":
-        """For all the texts of `space`."""
+        """A partitioner for all the texts of `space`."""
         return cls(space.points, space.features, space.embedding_size, make_graph(space.neighbours), seed, threads)
 
     def take(self, rows: np.ndarray, seed: int) -> "Partitioner":
-        """For only the texts in `rows`, with another `seed`, on one thread."""
+        """A partitioner for only the texts in `rows`, with another `seed`, on one thread."""
         graph = self.graph[rows][:, rows]
         return Partitioner(self.points[rows], self.features[rows], self.embedding_size, graph, seed, threads=1)
 

@@ -33,7 +33,7 @@ _GENERIC = _read_words("generic.txt")
 
 
 def split_runs(text: str) -> Iterator[list[str]]:
-    """The stretches of content words between punctuation, function words and boilerplate."""
+    """The stretches of content words in `text`, between punctuation, function words and boilerplate."""
     run: list[str] = []
     # The segmenter would join the start of this phrase to the term before it.
     for word in _find_words(unicodedata.normalize("NFKC", text).replace("技术领域", ",")):
@@ -47,7 +47,7 @@ def split_runs(text: str) -> Iterator[list[str]]:
 
 
 def find_terms(run: list[str]) -> Iterator[tuple[int, int]]:
-    """Where each candidate starts and ends in a run."""
+    """The start and end of each word or short phrase that could be a keyword, in a `run` of content words."""
     for start, first in enumerate(run):
         if is_generic(first):
             continue
@@ -62,17 +62,19 @@ def find_terms(run: list[str]) -> Iterator[tuple[int, int]]:
 
 @cache
 def is_generic(word: str) -> bool:
+    """Whether `word` is listed in generic.txt, as too general to start a keyword."""
     return fold_word(word) in map(fold_word, _GENERIC)
 
 
 @cache
 def fold_word(word: str) -> str:
-    """A plural and its singular get one key, which is never shown."""
+    """The key that `word` shares with its plural or singular. It is never shown."""
     # Co is not CO.
     return word if len(word) <= 2 else _PLURAL.sub("", re.sub(r"(?<=..)ies$", "y", word.lower()))
 
 
 def join_words(words: Term) -> str:
+    """`words` as one phrase: with spaces between them, unless any is Chinese."""
     return ("" if any(map(HAN_CHARACTER.match, words)) else " ").join(words)
 
 

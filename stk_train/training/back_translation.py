@@ -28,7 +28,10 @@ _LOCK_WAIT_SECONDS = 600
 
 
 def plan_routes(config: TranslateConfig, language: str) -> list[list[str]]:
-    """The languages that each paraphrase passes through, from the source back to it. Checks that the models exist."""
+    """The languages that each paraphrase passes through, from the source back to it, as `config` says.
+
+    The corpus's `language` is the source, unless `config` names one. It checks that the models exist.
+    """
     source = _CODES.get(language) if config.source == "auto" else config.source
     if not source:
         raise UserError("The corpus is not plainly English or Chinese. Name its language, such as translate.source=de.")

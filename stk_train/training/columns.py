@@ -13,6 +13,7 @@ from stk_train.results import NONE
 
 
 def check_columns(recipe: Recipe, corpus: Corpus) -> None:
+    """Refuses a column of pairs or paraphrases in `recipe` that `corpus` lacks, that is empty, or that is the label."""
     config = recipe.train
     named = [("train.paraphrases", name) for name in config.paraphrases]
     if config.pairs == "given":
@@ -42,7 +43,7 @@ def read_pairs(recipe: Recipe, corpus: Corpus, rows: np.ndarray) -> list[tuple[s
 
 
 def read_paraphrases(recipe: Recipe, corpus: Corpus, rows: np.ndarray) -> list[list[str]]:
-    """For each column, the first paraphrase that each of some distinct texts has there, or an empty string."""
+    """For each paraphrase column of `recipe`, the first cell that each distinct text in `rows` has there, or ""."""
     found = []
     for name in recipe.train.paraphrases:
         first: dict[int, str] = {}

@@ -41,6 +41,7 @@ class Examples:
             raise UserError("A pair of paraphrases needs two columns or languages. With one, set train.augment=both.")
 
     def add_paraphrases(self, hardware: Hardware) -> None:
+        """Appends any paraphrases that the method needs to `texts`. Back-translation runs on `hardware`."""
         if not self.config.needs_paraphrases:
             return
         recipe, corpus, size = self.recipe, self.trainable.corpus, len(self.rows)
@@ -54,7 +55,7 @@ class Examples:
         self.supplies.paraphrases = np.arange(size, len(self.texts)).reshape(-1, size).T
 
     def list_tokens(self) -> list[np.ndarray]:
-        """Holds every token that a view can show."""
+        """Rows that together hold every token that a view can show: the texts, and any mask token."""
         mask = self.supplies.mask_token
         return self.texts if mask is None else [*self.texts, np.array([mask])]
 

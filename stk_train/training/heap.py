@@ -13,6 +13,7 @@ _NEVER = -1
 
 @contextmanager
 def keeping_freed_memory() -> Iterator[None]:
+    """Inside it, glibc keeps freed memory for reuse, and hands it back at the end. Without glibc it does nothing."""
     if platform.libc_ver()[0] != "glibc":
         yield
         return

@@ -25,6 +25,7 @@ class Progress:
 
 
 def check_batch_size(schedule: Schedule, hardware: Hardware) -> None:
+    """Refuses a `schedule` whose batch has fewer than two pairs, or fewer than `hardware` has processes."""
     processes = hardware.accelerator.num_processes
     if schedule.batch_size < max(2, processes):
         raise UserError(
@@ -52,14 +53,17 @@ class Trainer:
         self.prepared, self.optimizer = hardware.accelerator.prepare(encoder, optimizer)
 
     def train(self, after_step: int = 0) -> Iterator[Progress]:
+        """Takes each of the schedule's steps that follow `after_step`, and yields its progress."""
         with keeping_freed_memory():
             for step in range(after_step + 1, self.schedule.total_steps + 1):
                 yield self._take_step(step)
 
     def state_dict(self) -> dict[str, Any]:
+        """The states to resume from: of the encoder, the optimiser, and any gradient scaler and momentum queue."""
         return {name: part.state_dict() for name, part in self._stateful_parts().items()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Restores the `state` that `state_dict` gave. A part that it lacks is left as it is."""
         for name, part in self._stateful_parts().items():
             if name in state:
                 part.load_state_dict(state[name])

@@ -10,7 +10,11 @@ _EXCLUDED = -1e9
 def info_nce(
     anchors: torch.Tensor, candidates: torch.Tensor, temperature: float, excluded: torch.Tensor | None = None
 ) -> torch.Tensor:
-    """SimCSE's loss, in one direction. The candidates are the anchors' positives, then any further negatives."""
+    """SimCSE's loss in one direction, as a mean over the `anchors`, which have the shape (batch, size).
+
+    The `candidates` are the anchors' positives, then any further negatives. `excluded`, of the shape (anchors,
+    candidates), marks those that each anchor ignores.
+    """
     scores = _compare(anchors, candidates, temperature)
     if excluded is not None:
         scores = scores.masked_fill(excluded, _EXCLUDED)
@@ -18,13 +22,19 @@ def info_nce(
 
 
 def nt_xent(first: torch.Tensor, second: torch.Tensor, temperature: float) -> torch.Tensor:
-    """The symmetric form: each of the 2m texts has one positive and 2m - 2 negatives."""
+    """The symmetric contrastive loss of the pairs in `first` and `second`, which each have the shape (m, size).
+
+    Each of the 2m texts has one positive and 2m - 2 negatives.
+    """
     partners = torch.arange(2 * len(first), device=first.device).roll(len(first))
     return cross_entropy(_compare_with_others(torch.cat([first, second]), temperature), partners)
 
 
 def r_drop(first: torch.Tensor, second: torch.Tensor, temperature: float) -> torch.Tensor:
-    """The symmetric KL divergence between how a text's two views each rank the other side of the batch."""
+    """The mean symmetric KL divergence between how a text's two views each rank the other side of the batch.
+
+    `first` and `second` hold the views' vectors, each in the shape (batch, size).
+    """
     scores = _compare(first, second, temperature)
     one, other = scores.log_softmax(1), scores.T.log_softmax(1)
     return (_diverge(one, other) + _diverge(other, one)) / 2
@@ -33,7 +43,11 @@ def r_drop(first: torch.Tensor, second: torch.Tensor, temperature: float) -> tor
 def uda(
     labelled: torch.Tensor, classes: torch.Tensor, texts: torch.Tensor, copies: torch.Tensor, temperature: float
 ) -> torch.Tensor:
-    """Each altered copy must predict its text's class distribution. The batch's class means are the classifier."""
+    """UDA's loss: the mean KL divergence between the class distributions of `texts` and of their altered `copies`.
+
+    `texts` has the shape (batch, size), and `copies` (copies, batch, size). The classifier is the mean of the
+    `labelled` vectors in each of their `classes`.
+    """
     means = one_hot(classes).T.to(labelled.dtype) @ normalize(labelled)
     target = _compare(texts, means, temperature).log_softmax(1).detach()
     return torch.stack([_diverge(target, _compare(one, means, temperature).log_softmax(1)) for one in copies]).mean()

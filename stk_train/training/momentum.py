@@ -16,7 +16,7 @@ class MomentumQueue:
         self.rows = np.empty(0, dtype=np.int64)
 
     def follow(self, encoder: torch.nn.Module, hardware: Hardware) -> None:
-        """Call it once the trained weights are settled. Only they are copied."""
+        """Starts a moving average of the trained weights of `encoder`. Call it once it is settled which those are."""
         self.encoder, self.hardware = encoder, hardware
         self.weights = {name: one for name, one in encoder.named_parameters() if one.requires_grad}
         self.averages = {name: one.detach().clone() for name, one in self.weights.items()}
@@ -24,7 +24,7 @@ class MomentumQueue:
 
     @torch.no_grad()
     def advance(self, texts: Sequence[np.ndarray], rows: np.ndarray) -> None:
-        """After a step: moves the average, and queues the step's texts in place of the oldest."""
+        """After a step, moves the average, and queues the vectors and `rows` of its `texts` in place of the oldest."""
         for name, average in self.averages.items():
             average.lerp_(self.weights[name], 1 - self.momentum)
         mine = functional_call(self.encoder.eval(), self.averages, (texts[self.hardware.share],))
@@ -32,9 +32,11 @@ class MomentumQueue:
         self.rows = np.concatenate([self.rows, rows])[-self.size :]
 
     def state_dict(self) -> dict[str, Any]:
+        """The averaged weights, and the queued vectors with their rows."""
         return {"averages": self.averages, "vectors": self.vectors, "rows": self.rows.tolist()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Restores the `state` that `state_dict` gave. `follow` must have been called."""
         for name, average in self.averages.items():
             average.copy_(state["averages"][name])
         self.vectors, self.rows = state["vectors"].to(self.vectors.device), np.array(state["rows"], dtype=np.int64)

@@ -20,19 +20,23 @@ class Schedule:
 
     @property
     def batch_size(self) -> int:
+        """The pairs in a step: train.batch_size, or all of them if there are fewer."""
         return min(self.config.batch_size, self.size)
 
     @property
     def steps_per_epoch(self) -> int:
+        """The number of whole batches in one pass over the examples."""
         # The remainder is dropped, since filling it up would put a text beside itself. Each epoch drops other texts.
         return self.size // self.batch_size
 
     @property
     def total_steps(self) -> int:
+        """The steps of the whole run: train.max_steps if it is set, or else those of all the epochs."""
         return self.config.epochs * self.steps_per_epoch if self.config.max_steps is None else self.config.max_steps
 
     @property
     def scored_steps(self) -> frozenset[int]:
+        """The steps after which a checkpoint is scored. They are evenly spaced, and end with the last."""
         count = self.config.evaluations
         if count == "auto":
             count = max(1, min(_AUTO_EVALUATIONS, self.total_steps // _AUTO_STEPS_BETWEEN))
@@ -40,7 +44,7 @@ class Schedule:
         return frozenset(self.total_steps * index // count for index in range(1, count + 1))
 
     def rows(self, step: int) -> np.ndarray:
-        """The batch of a step. Steps count from 1."""
+        """The positions of the examples that `step` draws. Steps count from 1."""
         epoch, position = divmod(step - 1, self.steps_per_epoch)
         if epoch not in self._order:
             self._order.clear()
@@ -48,6 +52,7 @@ class Schedule:
         return self._order[epoch][position * self.batch_size : (position + 1) * self.batch_size]
 
     def learning_rate(self, step: int) -> float:
+        """The rate at `step`, which counts from 1. It rises over any warm-up, and then falls linearly towards 0."""
         falling = (1 - (step - 1) / self.total_steps) / (1 - self.config.warmup)
         return self.config.learning_rate * min(falling, step / max(1, self.config.warmup * self.total_steps), 1)
 
@@ -56,8 +61,9 @@ class Schedule:
         return sum(map(self.learning_rate, range(1, step + 1)))
 
     def generator(self, step: int) -> np.random.Generator:
-        """For the step's pairs and views."""
+        """The random generator for the pairs and views of `step`."""
         return np.random.default_rng([self.seed, step, 7])
 
     def dropout_seed(self, step: int, process: int) -> int:
+        """The seed for torch's dropout at `step`, on the process with the number `process`."""
         return int(np.random.SeedSequence([self.seed, step, process, 1]).generate_state(1)[0])

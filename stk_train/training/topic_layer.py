@@ -37,7 +37,7 @@ class TopicLayer:
     """Of the output's squared length, what the place in the topic space takes on average."""
 
     def with_share(self, share: float) -> "TopicLayer":
-        """The same layer with another balance of its two parts."""
+        """The same layer, with the place in the topic space taking this `share` of the output's squared length."""
         return replace(self, share=share)
 
     def apply(self, vectors: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ _MARIAN_CODES = {"zh": "cmn_Hans"}
 
 
 def check_translator(name: str) -> None:
+    """Refuses the model `name` if its config cannot be loaded, or is not that of a sequence-to-sequence model."""
     with _loading(name):
         translates = AutoConfig.from_pretrained(name).is_encoder_decoder
     if not translates:

@@ -12,7 +12,7 @@ _MIN_REST_TOKENS = 32
 
 
 def view_start(length: int) -> View:
-    """The first `length` tokens."""
+    """A view that shows a text's first `length` tokens."""
     return lambda tokens, _: tokens[:length]
 
 
@@ -34,7 +34,7 @@ def cut_into_parts(leads: Sequence[int]) -> Cut:
 
 
 def add_masking(view: View, rate: float, mask_token: int) -> View:
-    """Hides at least one token, and never all."""
+    """`view`, with `mask_token` in place of the share `rate` of its tokens: at least one, but never all."""
 
     def draw(tokens: np.ndarray, generator: np.random.Generator) -> np.ndarray:
         tokens = view(tokens, generator).copy()
@@ -46,7 +46,10 @@ def add_masking(view: View, rate: float, mask_token: int) -> View:
 
 
 def add_repetition(view: View, rate: float) -> View:
-    """Doubles some tokens in place, so that a text's length does not give its partner away."""
+    """`view`, with a random number of its tokens doubled: up to the share `rate`, or up to two if that is more.
+
+    A text's length then does not give its partner away.
+    """
 
     def draw(tokens: np.ndarray, generator: np.random.Generator) -> np.ndarray:
         tokens = view(tokens, generator)
@@ -57,7 +60,10 @@ def add_repetition(view: View, rate: float) -> View:
 
 
 def add_position_swaps(view: View, rate: float) -> View:
-    """Attention knows order only through positions, so moving the tokens is the same as perturbing their positions."""
+    """`view`, with the share `rate` of its tokens, and at least two, trading places.
+
+    Attention knows order only through positions, so moving the tokens is the same as perturbing their positions.
+    """
 
     def draw(tokens: np.ndarray, generator: np.random.Generator) -> np.ndarray:
         tokens = view(tokens, generator).copy()

@@ -14,6 +14,7 @@ BATCH_ROWS = 1000
 
 
 def read_parquet(content: bytes) -> list[Record]:
+    """A record for each row of the Parquet file whose bytes are `content`."""
     try:
         file = parquet.ParquetFile(pa.BufferReader(content))
         size = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
@@ -24,6 +25,7 @@ def read_parquet(content: bytes) -> list[Record]:
 
 
 def read_batches(batches: Iterable[pa.RecordBatch | pa.Table]) -> list[Record]:
+    """A record for each row of the Arrow `batches`, with nested values flattened. Too much data is refused."""
     records, size = [], 0
     for batch in batches:
         # Parquet stores a repeated value once, so a file's own figure can be far too low.

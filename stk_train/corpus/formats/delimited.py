@@ -27,7 +27,7 @@ def read_delimited(text: str, names: frozenset[str]) -> Table:
 
 
 def is_delimited(text: str, names: frozenset[str]) -> bool:
-    """Whether a text file is a table, and not one record a line."""
+    """Whether `text` is a table, and not one record a line. A header is recognised by the folded `names`."""
     first = [line.strip() for _, line in islice(number_lines(text), 300)]
     separator = _find_separator(text, names)
     # A sentence can list a title and an abstract too, so any separator but a tab needs two names on the first line.

@@ -19,6 +19,7 @@ logging.getLogger("pylatexenc").setLevel(logging.CRITICAL)
 
 
 def read_latex(source: str) -> str:
+    """The LaTeX `source` as plain text, or as it is if it cannot be converted."""
     try:
         return _CONVERTER.latex_to_text(_BARE_SIGN.sub(_escape, source))
     except (IndexError, KeyError, ValueError, AttributeError, TypeError, RecursionError):

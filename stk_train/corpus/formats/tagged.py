@@ -24,7 +24,10 @@ _ANY_TAG = re.compile(
 
 
 def find_dialect(text: str) -> Dialect | None:
-    """The one by which a file's start is records. A sentence or two that begin like a tag are not enough."""
+    """The tagged format in which `text` starts with records, or None.
+
+    A sentence or two that begin like a tag are not enough.
+    """
     for dialect in DIALECTS:
         lines = islice(_split_lines(text, dialect), _LONGEST_RECORD)
         unindented = (tag for _, tag, value in lines if tag or not value[0].isspace())
@@ -42,7 +45,7 @@ def find_dialect(text: str) -> Dialect | None:
 
 
 def looks_tagged(text: str) -> bool:
-    """Whether lines are fields in some other dialect, which must not be taken for one record each."""
+    """Whether the lines of `text` are fields in some unknown dialect, which must not be taken for one record each."""
     lines = islice(number_lines(text), 300)
     return len({match[0] for _, line in lines if (match := _ANY_TAG.match(line.strip()))}) >= 3
 

@@ -23,6 +23,11 @@ def attend(
     scaling: float,
     **_: Any,
 ) -> tuple[torch.Tensor, None]:
+    """Attention within each text, in the shape (1, tokens, heads, size), and None in place of its weights.
+
+    `query`, `key` and `value` have the shape (1, heads, tokens, size). `cu_seq_lens_q` has where each text starts and
+    the last one ends. `scaling` multiplies the scores, and `dropout` is the rate for the weights.
+    """
     by_token = (part.squeeze(0).transpose(0, 1) for part in (query, key, value))
     return _Attention.apply((cu_seq_lens_q.numpy(), scaling, *draw_mask(dropout)), *by_token)[None], None
 

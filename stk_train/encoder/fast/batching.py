@@ -20,7 +20,10 @@ ROW_MULTIPLE = 64
 
 
 def find_first_position(transformer: Any) -> int:
-    """RoBERTa and its relatives start counting after the padding index."""
+    """The position id that `transformer` gives a text's first token.
+
+    RoBERTa and its relatives start counting after the padding index.
+    """
     return getattr(getattr(transformer, "embeddings", None), "padding_idx", -1) + 1
 
 
@@ -38,16 +41,18 @@ class Padded:
         self.first_position = find_first_position(model[0].auto_model)
 
     def arrange(self, rows: Sequence[np.ndarray]) -> Arrays:
+        """The token ids and attention mask of `rows`, which come longest first, each in the shape (texts, longest)."""
         mask = np.arange(len(rows[0])) < _measure(rows)[:, None]
         ids = np.full(mask.shape, self.pad_token)
         ids[mask] = np.concatenate(rows)
         return {"input_ids": ids, "attention_mask": mask.astype(np.int64)}
 
     def run(self, inputs: Tensors) -> torch.Tensor:
+        """The vectors of the texts that `arrange` made `inputs` of, in the shape (texts, size)."""
         return self.model({**self.constants, **inputs})["sentence_embedding"].float()
 
     def run_tokens(self, inputs: Tensors) -> torch.Tensor:
-        """The last layer's state for each token of each text, end to end."""
+        """The last layer's state for each token in `inputs`, text after text, in the shape (tokens, hidden size)."""
         return self._transform(inputs)[inputs["attention_mask"].bool()]
 
     def _transform(self, inputs: Tensors) -> torch.Tensor:
@@ -67,6 +72,7 @@ class Packed(Padded):
     attention_copies = 0
 
     def arrange(self, rows: Sequence[np.ndarray]) -> Arrays:
+        """The token ids and positions of `rows` in the shape (1, tokens), and the bounds of the texts among them."""
         lengths = _measure(rows)
         return {
             "input_ids": np.concatenate(rows)[None],
@@ -75,10 +81,14 @@ class Packed(Padded):
         }
 
     def run(self, inputs: Tensors) -> torch.Tensor:
+        """The vectors of the texts that `arrange` made `inputs` of, in the shape (texts, size)."""
         return self._pool({**inputs, "token_embeddings": self.run_tokens(inputs)[None]})
 
     def run_tokens(self, inputs: Tensors) -> torch.Tensor:
-        """One more text, of zeros, rounds the row up."""
+        """The last layer's state for each token in `inputs`, in the shape (tokens, hidden size).
+
+        One more text, of zeros, rounds the row up while it runs.
+        """
         count = inputs["input_ids"].shape[1]
         filler = -count % ROW_MULTIPLE
         filled = {name: pad(inputs[name], (0, filler)) for name in ("input_ids", "position_ids")}
@@ -92,6 +102,10 @@ class Tiled(Padded):
     attention = "sdpa"
 
     def arrange(self, rows: Sequence[np.ndarray]) -> Arrays:
+        """The token ids, positions and owners of `rows` in the shape (tiles, width), and each text's start and length.
+
+        The rows come longest first. A token's owner is the number of its text, from 1, or 0 for padding.
+        """
         lengths = _measure(rows)
         width = -(-len(rows[0]) // _TILE) * _TILE
         starts, end = np.empty_like(lengths), 0
@@ -112,6 +126,7 @@ class Tiled(Padded):
         }
 
     def run(self, inputs: Tensors) -> torch.Tensor:
+        """The vectors of the texts that `arrange` made `inputs` of, in the shape (texts, size)."""
         tokens = self._transform(inputs).flatten(0, 1)
         columns = torch.arange(inputs["owners"].shape[1], device=tokens.device)
         places = (inputs["starts"][:, None] + columns) % len(tokens)
@@ -122,6 +137,7 @@ class Tiled(Padded):
         return self._pool(features)
 
     def run_tokens(self, inputs: Tensors) -> torch.Tensor:
+        """The last layer's state for each token in `inputs`, text after text, in the shape (tokens, hidden size)."""
         return self._transform(inputs)[inputs["owners"] > 0]
 
     def _transform(self, inputs: Tensors) -> torch.Tensor:

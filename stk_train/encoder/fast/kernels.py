@@ -29,7 +29,10 @@ _inner, _parallel = numba.njit(**_OPTIONS), numba.njit(**_OPTIONS, parallel=True
 
 
 def launch(kernel: Callable[..., None], settings: Settings | Mask, *tensors: torch.Tensor) -> None:
-    """Runs a kernel on as many threads as torch uses. It writes to the last tensors, which must be contiguous."""
+    """Runs `kernel` with its `settings` on as many threads as torch uses.
+
+    It writes to the last of the `tensors`, which must be contiguous.
+    """
     threads = torch.get_num_threads()
     numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
     if torch.get_num_threads() != threads:
@@ -42,6 +45,7 @@ def launch(kernel: Callable[..., None], settings: Settings | Mask, *tensors: tor
 
 @_parallel
 def drop(parts: int, mask: Mask, values: np.ndarray, output: np.ndarray) -> None:
+    """Writes the flat `values` to `output` after the dropout `mask`, with the work cut into so many `parts`."""
     for part in numba.prange(parts):
         start, end = len(values) * part // parts, len(values) * (part + 1) // parts
         _drop_stretch(mask[0], mask[1], start, values[start:end], output[start:end])
@@ -49,13 +53,20 @@ def drop(parts: int, mask: Mask, values: np.ndarray, output: np.ndarray) -> None
 
 @_parallel
 def attend(parts: int, settings: Settings, *arrays: np.ndarray) -> None:
-    """The arrays have the shape (tokens, heads, size)."""
+    """Computes attention within each text, with the work cut into so many `parts`.
+
+    The `arrays` are the query, key, value and output to write, each of the shape (tokens, heads, size).
+    """
     for part in numba.prange(parts):
         _attend(_share(settings[0], arrays[0].shape[1], part, parts), settings, arrays)
 
 
 @_parallel
 def differentiate_attention(parts: int, settings: Settings, *arrays: np.ndarray) -> None:
+    """Computes the gradients of `attend` under the same `settings`, with the work cut into so many `parts`.
+
+    The `arrays` are the query, key and value, the output's gradient, and the three gradients to write.
+    """
     for part in numba.prange(parts):
         _differentiate(_share(settings[0], arrays[0].shape[1], part, parts), settings, arrays)
 

@@ -17,7 +17,7 @@ _prepared: ContextVar[dict[torch.nn.Module, tuple[torch.Tensor, ...]]] = Context
 
 @contextmanager
 def weights_unchanged() -> Iterator[None]:
-    """Inside it, each layer's weights are prepared once. Outside, at every call."""
+    """A context inside which each PreparedLinear prepares its weights once, and not at every call."""
     token = _prepared.set({})
     try:
         yield
@@ -45,6 +45,7 @@ class _Product(torch.autograd.Function):
 
 class PreparedLinear(torch.nn.Linear):
     def forward(self, input: torch.Tensor) -> torch.Tensor:
+        """The layer's output for `input`: by oneDNN in bf16 under the CPU's autocast, and otherwise as usual."""
         if not torch.is_autocast_enabled("cpu"):
             return super().forward(input)
         prepared = _prepared.get({})
@@ -56,6 +57,7 @@ class PreparedLinear(torch.nn.Linear):
 
 
 def use_prepared_weights(layers: torch.nn.Module) -> None:
+    """Turns every plain Linear in `layers` into a PreparedLinear, in place, if oneDNN has bf16 on this CPU."""
     if torch.backends.mkldnn.is_available() and _ONEDNN._is_mkldnn_bf16_supported():
         for module in layers.modules():
             if type(module) is torch.nn.Linear:

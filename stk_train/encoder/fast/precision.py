@@ -8,6 +8,7 @@ class HalfLayerNorm(torch.nn.LayerNorm):
     """Follows autocast's type. The kernel still takes its mean and variance in fp32."""
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
+        """`input`, normalised, in autocast's type where that is on."""
         device = input.device.type
         if not torch.is_autocast_enabled(device):
             return super().forward(input)
@@ -19,6 +20,7 @@ class HalfLayerNorm(torch.nn.LayerNorm):
 
 
 def keep_activations_in_half(transformer: torch.nn.Module) -> None:
+    """Turns every LayerNorm of `transformer` into a HalfLayerNorm, except the last, which is given fp32."""
     *inner, last = (module for module in transformer.modules() if type(module) is torch.nn.LayerNorm)
     for module in inner:
         module.__class__ = HalfLayerNorm
