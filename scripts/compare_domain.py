@@ -81,4 +81,4 @@ def _adopt_outliers(vectors: np.ndarray, clusters: np.ndarray) -> np.ndarray:
 
 
 if __name__ == "__main__":
-    compare(score, ["", UNTUNED], make_parser(__doc__, LABELLED, "checkpoints/domain").parse_intermixed_args())
+    compare(score, [UNTUNED, ""], make_parser(__doc__, LABELLED, "checkpoints/domain").parse_intermixed_args())

@@ -36,6 +36,7 @@ class Run:
 
     @property
     def folder(self) -> Path:
+        """The run folder."""
         return self._finished.store.folder.root
 
     @property

@@ -107,7 +107,15 @@ class TopicModel(ClusterMixin, TransformerMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any, embeddings: Any = None) -> np.ndarray:
-        """The topic that each text's nearest fitted texts vote for, or -1 if it is empty. `fit` has the arguments."""
+        """Puts new texts in the topics.
+
+        Args:
+            X: Texts, or their vectors, as in `fit`.
+            embeddings: The texts' ready vectors. They are needed if `fit` had them.
+
+        Returns:
+            For each text, the topic that its nearest fitted texts vote for, or -1 if it is empty.
+        """
         records, vectors = self._embed(X, embeddings)
         tree, labels = self._fitted.tree, np.empty(0, dtype=np.intp)
         if len(vectors):
@@ -116,7 +124,15 @@ class TopicModel(ClusterMixin, TransformerMixin, BaseEstimator):
         return records.spread(labels, NONE)
 
     def transform(self, X: Any, embeddings: Any = None) -> np.ndarray:
-        """Each text's cosine distance to each topic's centre, of the shape (texts, topics). `fit` has the arguments."""
+        """Measures how far texts lie from the topics.
+
+        Args:
+            X: Texts, or their vectors, as in `fit`.
+            embeddings: The texts' ready vectors. They are needed if `fit` had them.
+
+        Returns:
+            The cosine distances to `cluster_centers_`, of the shape (texts, topics).
+        """
         return self._measure_distances(*self._embed(X, embeddings))
 
     def fit_transform(self, X: Any, y: object = None, embeddings: Any = None) -> np.ndarray:

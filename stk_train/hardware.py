@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
+from accelerate.state import AcceleratorState, is_initialized
 from accelerate.utils import broadcast_object_list
 
 from stk_train.config.schema import HardwareConfig
@@ -103,6 +104,9 @@ def start_hardware(config: HardwareConfig) -> Hardware:
 def _choose_precision(config: HardwareConfig, on_cpu: bool) -> str:
     if config.precision != "auto":
         return config.precision.replace("fp32", "no")
+    if is_initialized():
+        # accelerate allows a process one precision, and a notebook may have chosen it.
+        return AcceleratorState().mixed_precision
     # The launcher exports "no" unless it is told otherwise, so only another value is the user's choice.
     launched = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
     if launched != "no":

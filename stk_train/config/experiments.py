@@ -74,7 +74,7 @@ def load_sweep(values: dict[str, str]) -> Sweep:
 
     Every recipe is checked before the first one runs.
     """
-    folders = [values[key] for key in ("out", "run.dir") if values.get(key, "null") != "null"]
+    folders = [values[key] for key in ("out", "run.dir") if values.get(key, "") not in ("", "null")]
     lists = {key: _split(key, value) for key, value in values.items() if key not in ("out", "run.dir")}
     swept = {key: options for key, options in lists.items() if len(options) > 1}
     fixed = {key: options[0] for key, options in lists.items() if key not in swept}

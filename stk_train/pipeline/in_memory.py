@@ -44,7 +44,7 @@ def naming_input(data: Data | None, settings: Settings | None) -> Iterator[dict[
 def as_arguments(settings: Settings) -> dict[str, str]:
     """`settings`, with each value as it would be typed on the command line."""
     return {
-        key: "null" if value is None else ",".join(value) if isinstance(value, list | tuple) else str(value)
+        key: "null" if value is None else ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
         for key, value in settings.items()
     }
 

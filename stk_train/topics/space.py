@@ -22,6 +22,8 @@ _EMBEDDING_SHARE = 0.7
 # A link to the neighbour of this rank weighs half as much as one to the nearest.
 _HALF_WEIGHT_RANK = 3
 _SMOOTHING_STEPS = 8
+# Smoothing can put near-copies on one point, and KMeans would then find fewer clusters than were asked for.
+_JITTER = 0.01
 _BLOCK = 2048
 
 
@@ -63,7 +65,8 @@ def build_topic_space(
         second = np.hstack([(1 - _EMBEDDING_SHARE) ** 0.5 * points, _EMBEDDING_SHARE**0.5 * meaning])
         neighbours = _link(second, count, threads)
         points = centre(_smooth(points, make_walk(neighbours), config.smoothing))
-        return TopicSpace(points, neighbours, features, meaning.shape[1])
+        points += np.random.default_rng(0).normal(0, _JITTER / points.shape[1] ** 0.5, points.shape)
+        return TopicSpace(normalize(points), neighbours, features, meaning.shape[1])
 
 
 def build_word_space(lexical: np.ndarray) -> np.ndarray:

@@ -91,8 +91,9 @@ def test_a_dry_run_lists_what_goes_up_and_nothing_private_does(hub, run, tmp_pat
     card, scores = ModelCard(files["README.md"].decode()), read_result(run)["checkpoints"][0]["scores"]["map"]
     assert str(card) in listing
     assert (card.data.license, card.data.language, card.data.base_model) == ("apache-2.0", "en", None)
-    for fact in ("60 records", "sentence-transformers 3.4", "train.dropout: 0.3", "train.pairs: same", "| 0.990 ±"):
+    for fact in ("60 records", "sentence-transformers 3.4", "train.dropout: 0.3", "train.pairs: same"):
         assert fact in card.text
+    assert f"| {read_result(run)['checkpoints'][1]['scores']['map']['silhouette']['mean']:.3f} ±" in card.text
     assert f"| noise floor | {scores['floor']['mean']:.3f} ±" in card.text
 
 

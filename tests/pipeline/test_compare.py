@@ -26,7 +26,7 @@ def test_the_table_agrees_with_the_run_and_with_scikit_learn(compared):
     folder, output = compared
     rows = {(row["model"], row["reduction"], row["clusterer"]): row for row in read_csv(folder / "out/compare.csv")}
     assert len(rows) == 8
-    assert output.count("Embedding 101 texts with") == 1
+    assert output.count("Embedding 121 texts with") == 1
     for model, checkpoint in zip(
         ["untuned", "tuned (step 10)"], read_result(folder / "run")["checkpoints"], strict=True
     ):
@@ -47,7 +47,7 @@ def test_a_finished_run_is_left_alone_and_nothing_is_embedded_twice(stk, compare
     folder, _ = compared
     before, table = snapshot(folder / "run"), (folder / "out/compare.csv").read_bytes()
     arguments = ["compare", f"run.dir={folder / 'run'}", "reductions=tsne,none", f"out={folder / 'out'}"]
-    assert "Embedding 101" not in stk(*arguments)
+    assert "Embedding 121" not in stk(*arguments)
     assert (snapshot(folder / "run"), (folder / "out/compare.csv").read_bytes()) == (before, table)
     assert "holds other files" in stk(*arguments, "cluster.k=3", status=2)
     assert "no finished run" in stk("compare", "run.dir=nowhere", status=2)

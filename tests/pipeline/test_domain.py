@@ -29,7 +29,7 @@ def domain(tiny, tmp_path_factory):
 @pytest.mark.parametrize("model_type", ["bert", "mpnet"])
 def test_the_top_layer_learns_the_topics(stk, domain, tiny, tmp_path, model_type):
     # The topic space and the map each leave some texts to their neighbours.
-    sizes = ["topics.size=250", "cluster.map_size=200"]
+    sizes = ["topics.size=250", "cluster.map_size=200", "train.max_steps=60"]
     output = stk(*domain, f"model.name={tiny(model_type)}", "data.label=topic", *sizes, figures=model_type == "bert")
     run, truth = tmp_path / "run", [record["topic"] for record in make_records(SIZE)]
     result = read_result(run)

@@ -39,7 +39,7 @@ def test_a_late_process_joins_the_same_run(quick, tmp_path, late):
     run_two(tmp_path, arguments, partial(hooks.delay_process, late))
     (run,) = (tmp_path / "checkpoints").iterdir()
     assert len(list(run.glob("wandb/offline-run-*"))) == 1
-    expected = SentenceTransformer(str(run / "best"), device="cpu").encode(make_texts(101))
+    expected = SentenceTransformer(str(run / "best"), device="cpu").encode(make_texts(121))
     np.testing.assert_allclose(np.load(run / "embeddings.npy"), expected, atol=1e-5)
 
 
@@ -64,4 +64,4 @@ def test_the_documented_launch_starts_two_processes(quick, tmp_path):
     command = [sys.executable, "-m", "accelerate.commands.launch", *launch.split(), "-m", "stk_train", *quick]
     output = subprocess.run(command, cwd=tmp_path, check=True, stdout=subprocess.PIPE, text=True).stdout
     assert output.count("processes: 2") == 1
-    assert len(read_csv(tmp_path / "run/clusters.csv")) == 101
+    assert len(read_csv(tmp_path / "run/clusters.csv")) == 121

@@ -3,6 +3,7 @@ import os
 import random
 import shutil
 import signal
+import zipfile
 from functools import partial
 
 import pytest
@@ -102,7 +103,7 @@ def test_a_finished_run_is_left_alone(stk, quick, finished):
 
 
 def test_another_recipe_corpus_or_model_never_overwrites_a_run(stk, quick, finished, tuned, tmp_path):
-    other = write_jsonl(tmp_path / "patents.jsonl", make_records(101, seed=1))
+    other = write_jsonl(tmp_path / "patents.jsonl", make_records(121, seed=1))
     before = snapshot(finished)
     changes = {
         "train.dropout=0.1": "train.dropout (was 0.3)",
@@ -138,7 +139,13 @@ def test_a_folder_in_use_is_refused(stk, quick, tmp_path):
 
 def flip_a_bit(path):
     content = bytearray(path.read_bytes())
-    content[len(content) // 2] ^= 1
+    middle = len(content) // 2
+    if zipfile.is_zipfile(path):
+        # The middle of an archive may be padding, which nothing reads.
+        with zipfile.ZipFile(path) as archive:
+            member = max(archive.infolist(), key=lambda one: one.file_size)
+        middle = member.header_offset + member.file_size // 2
+    content[middle] ^= 1
     path.write_bytes(content)
 
 
@@ -202,7 +209,7 @@ def test_a_run_that_saved_nothing_gives_way_to_the_corrected_command(stk, quick,
     [
         ("result.json", "{", "result.json is damaged"),
         ("run.json", "[]", "run.json is damaged"),
-        ("run.json", '{"format": 2, "id": "a", "identity": {}}', "from a later release"),
+        ("run.json", '{"format": 3, "id": "a", "identity": {}}', "from a later release"),
     ],
 )
 def test_an_unreadable_record_is_named(finished, name, content, message):

@@ -12,7 +12,7 @@ from tests.support.texts import read_csv
 
 
 def test_a_killed_sweep_resumes_and_ranks_its_runs(stk, quick, tmp_path):
-    values = ["train.learning_rate=1e-2", "train.dropout=0.5,0.1,0.3"]
+    values = ["train.learning_rate=1e-2", "train.dropout=0.5,0.1,0.3", "select.by=map_silhouette"]
     arguments = ["sweep", *quick, *SHORT, *values, "run.save_minutes=0", "out=my-sweep"]
     assert run_together(tmp_path, arguments, [{}], partial(hooks.kill_in_step, 7))[0].status
     output = stk(*arguments)

@@ -99,7 +99,7 @@ def kill_after_moment(number, seconds):
 def fill_disk_in_step(number):
     """The weights' writer fails as safetensors does: with an error of its own, and no file left behind."""
 
-    def fail(*_):
+    def fail(*_, **__):
         raise RuntimeError(f"Error while serializing: I/O error: {os.strerror(errno.ENOSPC)} (os error 28)")
 
     _after_update(number, lambda _: setattr(Encoder, "save", fail))

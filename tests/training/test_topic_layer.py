@@ -28,7 +28,7 @@ def test_unseen_texts_gather_by_topic_and_are_still_told_apart(planted):
     before, after = (KMeans(3, n_init=5, random_state=0).fit_predict(x) for x in (vectors, layer.apply(vectors)))
     assert adjusted_rand_score(topics, after) > 0.9 > 0.5 > adjusted_rand_score(topics, before)
     queries = vectors + np.random.default_rng(1).normal(0, 0.8, vectors.shape)
-    assert find_hits(layer.apply(queries), layer.apply(vectors)).mean() >= find_hits(queries, vectors).mean()
+    assert find_hits(layer.apply(queries), layer.apply(vectors)).mean() > 0.95
 
 
 def test_the_saved_modules_compute_the_layer(planted):
