@@ -10,7 +10,7 @@ model:
 train:
   view: parts
   loss: nt_xent
-  topic_share: 0.45
+  topic_share: 0.55
   layers: 2
   dropout: 0
   temperature: 0.05
@@ -18,7 +18,7 @@ train:
   max_length: 64
   learning_rate: 3.0e-4
   warmup: 0.1
-  max_steps: 160
+  max_steps: auto  # 160; for titles alone 1, which leaves the work to the topic layer
   evaluations: 2
 
 cluster:

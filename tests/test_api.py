@@ -29,7 +29,8 @@ def follow_the_docs(model):
     stk_train.train = lambda data, settings: train(data, short | cheap | settings | {"hardware.precision": "fp32"})
     stk_train.evaluate = lambda data, settings: evaluate(data, cheap | settings | {"hardware.precision": "bf16"})
     records = make_records(100)
-    scope = {"documents": pd.DataFrame(records)}
+    stk_train.TopicModel = partial(stk_train.TopicModel, settings=short | cheap | {"hardware.precision": "fp32"})
+    scope = {"documents": pd.DataFrame(records), "texts": make_texts(100)}
     for example in re.findall(r"```python\n(.*?)```", DOCS.read_text(), re.DOTALL):
         exec(example, scope)
 
@@ -38,6 +39,7 @@ def follow_the_docs(model):
     assert (len(run.clusters), len(finer.clusters), len(scope["untuned"].table)) == (5, 8, 100)
     assert len(scope["firm"]) > 10
     assert Path("map.pdf").is_file()
+    assert (len(scope["model"].topics_), Path("my-topics/best").is_dir()) == (5, True)
     assert placed["text"].str.contains("gasifier").tolist() == [False, True]
     assert finer.assign(make_texts(100))["cluster"].equals(finer.table["cluster"])
     np.testing.assert_allclose(run.model.encode(make_texts(100)), run.embeddings, atol=2e-3)

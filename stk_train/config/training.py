@@ -33,7 +33,9 @@ class TrainConfig(Section):
     batch_size: int = Field(64, ge=2, description="pairs in a step, over all processes together")
     max_length: int = Field(32, ge=4, description="tokens of each text that are trained on")
     epochs: int = Field(1, ge=1, description="passes over the corpus")
-    max_steps: int | None = Field(None, ge=0, description="train exactly this many steps, in place of train.epochs")
+    max_steps: Annotated[int, Field(ge=0)] | Auto | None = Field(
+        None, description="exactly this many steps, in place of train.epochs; auto: 160, or 1 for mere titles"
+    )
     evaluations: Annotated[int, Field(ge=1)] | Auto = Field(
         "auto", description="checkpoints scored after step 0; auto: 4, or fewer in a run of under 16 steps"
     )

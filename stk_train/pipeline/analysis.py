@@ -42,7 +42,8 @@ class Analysis:
         `untuned` has the base model's vectors of the texts in the topic space, if the others are a tuned model's.
         """
         rows = self.plan.samples.in_space
-        space = self.build_space(vectors[rows], untuned)
+        # A topic layer's own part of the vector only repeats the untuned space, and would be smoothed twice.
+        space = self.build_space(vectors[rows, : None if untuned is None else untuned.shape[1]], untuned)
         return TreeClusterer(rows, space, self.plan.number_classes(rows)), self.find_k(space)
 
     def find_k(self, space: TopicSpace) -> KCurve:

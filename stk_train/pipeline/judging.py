@@ -12,10 +12,11 @@ from stk_train.results import Checkpoint
 from stk_train.run.history import History
 from stk_train.scoring.collapse import expect_extent, find_failure
 from stk_train.scoring.search import find_hits, measure_recall
+from stk_train.training.schedule import Schedule
 from stk_train.training.topic_layer import TopicLayer, fit_topic_layer
 
 # The layer comes in as far as training has moved the weights, so a tiny learning rate still means a tiny change.
-_FULL_MOVEMENT = 1e-3
+_FULL_MOVEMENT = 1e-4
 # Parts of train.topic_share, tried in turn until search can afford one.
 _SHARES = (1, 0.8, 0.6, 0.4)
 # Grouping may cost half of what training has won in search, and this much recall beside.
@@ -47,14 +48,14 @@ class Judge:
         margin = analysis.measure_shuffled_margin(shuffled, analysis.choose_k(chosen))
         return History(curve=chosen, shuffled_margin=margin, untuned=expect_extent(self.untuned, self._find_target()))
 
-    def judge(self, history: History, step: int, vectors: CheckpointVectors, movement: float) -> Judged:
-        """Adds the checkpoint `step` to `history`, by its `vectors`. `movement` is its summed learning rate."""
+    def judge(self, history: History, step: int, vectors: CheckpointVectors, schedule: Schedule) -> Judged:
+        """Adds the checkpoint `step` of `schedule` to `history`, by its `vectors`."""
         plan, layer = self.plan, None
         scored = plan.watched.searchsorted(plan.samples.scored)
         if failure := find_failure(vectors.texts[scored], history.untuned):
             return Judged(self.fail(history, step, failure), vectors.texts)
         if step and plan.recipe.train.topic_share:
-            layer = self._fit_layer(vectors, measure_recall(np.array(history.held_back[0].search)), movement)
+            layer = self._fit_layer(vectors, measure_recall(np.array(history.held_back[0].search)), schedule, step)
             vectors = CheckpointVectors(*map(layer.apply, vars(vectors).values()))
         hits, k = find_hits(vectors.queries, vectors.rests), self.analysis.choose_k(history.curve)
         scores, held_back, partitions = self.analysis.score_sample(vectors.texts[scored], k, self.reference, hits)
@@ -74,17 +75,20 @@ class Judge:
             update={"checkpoints": (*history.checkpoints, Checkpoint(step=step, failure=failure))}
         )
 
-    def _fit_layer(self, vectors: CheckpointVectors, base_recall: float, movement: float) -> TopicLayer:
+    def _fit_layer(self, vectors: CheckpointVectors, base_recall: float, schedule: Schedule, step: int) -> TopicLayer:
         assert self.space
-        recipe, strength = self.plan.recipe, min(1, movement / _FULL_MOVEMENT)
+        recipe, strength = self.plan.recipe, min(1, schedule.sum_rates(step) / _FULL_MOVEMENT)
         rows = self.plan.watched.searchsorted(self.plan.trainable.rows)
         with threadpool_limits(self.analysis.protocol.threads):
-            layer = fit_topic_layer(vectors.texts[rows], self.space.points[rows], strength, recipe.seed)
+            layer = fit_topic_layer(
+                vectors.texts[rows], self.space.points[rows], strength * schedule.has_parts, recipe.seed
+            )
 
         def search_with(one: TopicLayer) -> float:
             return measure_recall(find_hits(one.apply(vectors.queries), one.apply(vectors.rests)))
 
-        least = (search_with(layer) + base_recall) / 2 - _SEARCH_ALLOWANCE
+        recall = search_with(layer)
+        least = recall - max(0, recall - base_recall) / 2 - _SEARCH_ALLOWANCE
         options = [layer.with_share(part * strength * recipe.train.topic_share) for part in _SHARES]
         return next((one for one in options if search_with(one) >= least), options[-1])
 

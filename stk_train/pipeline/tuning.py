@@ -76,8 +76,8 @@ class ModelRun:
         self.saved = SavedState(plan.folder, plan.recipe, plan.corpus.texts)
         if plan.trains:
             schedule, held_back = self.tokenized.examples.schedule, len(plan.held_back.rows)
-            steps = f"{schedule.total_steps:,} steps of {schedule.batch_size} pairs"
-            say(f"Training: {steps}. Held back: {held_back} texts.")
+            steps = "1 step" if schedule.total_steps == 1 else f"{schedule.total_steps:,} steps"
+            say(f"Training: {steps} of {schedule.batch_size} pairs. Held back: {held_back} texts.")
         self.saved_at = time.monotonic()
 
     def embed_corpus(self, stack: ExitStack) -> EmbeddedCorpus:
@@ -122,7 +122,8 @@ class ModelRun:
             in_space = self._complete(plan.samples.in_space, plan.watched, untuned.texts, tokenized.encoder)
         self.hardware.on_main(lambda: setattr(self, "judge", Judge(self.recorder, scored, in_space)))
         whitening = None
-        if plan.recipe.train.topic_share:
+        # Whitening helps to find a long text by a part of it. Titles only lose some of their grouping.
+        if plan.recipe.train.topic_share and tokenized.examples.schedule.has_parts:
             whitening = fit_whitening(untuned.texts[plan.watched.searchsorted(plan.trainable.rows)])
         self.trainer = tokenized.make_trainer(whitening)
         self.trainer.load_state_dict(trainer_state)
@@ -162,7 +163,7 @@ class ModelRun:
         return None
 
     def _record_checkpoint(self, step: int, vectors: CheckpointVectors) -> History:
-        judged = self.judge.judge(self.history, step, vectors, self.trainer.schedule.sum_rates(step))
+        judged = self.judge.judge(self.history, step, vectors, self.trainer.schedule)
         if step in self.saved.find_leaders(judged.history):
             appended = judged.layer.make_modules() if judged.layer else []
             self.saved.write_candidate(step, partial(self.tokenized.encoder.save, appended=appended), judged.vectors)

@@ -20,6 +20,7 @@ _HALVES = 5
 _STARTS, _STARTED_CENTRES = 3, 40
 # Two or three clusters are the steadiest cut of almost any large corpus, and tell a reader little.
 _LARGE_CORPUS, _FEW_CLUSTERS_WEIGHT = 1000, {2: 0, 3: 0.9}
+_SIZE_PENALTY = 0.3
 _GROWTH = 1.13
 _MIN_CLUSTER_SIZE = 8
 _RUNNERS_UP = 3
@@ -41,7 +42,7 @@ def find_k(points: np.ndarray, max_k: int, seed: int, threads: int) -> KCurve:
         explained = np.mean([1 + fit.score(points) / total for fit in fits])
         partitions = [fit.predict(points) for fit in fits]
         stability = np.mean([adjusted_rand_score(*pair) for pair in combinations(partitions, 2)])
-        return float(weights.get(k, 1) * explained * max(stability, 0) ** 0.5 / k**0.25)
+        return float(weights.get(k, 1) * explained * max(stability, 0) ** 0.5 / k**_SIZE_PENALTY)
 
     scores = np.array(run_all("Choosing k", score, counts, threads))
     peaks = find_peaks(np.pad(scores, 1, constant_values=-np.inf))[0] - 1

@@ -17,6 +17,7 @@ from stk_train.training.back_translation import back_translate, plan_routes
 from stk_train.training.columns import read_pairs, read_paraphrases
 from stk_train.training.schedule import Schedule
 from stk_train.training.trainable import Trainable
+from stk_train.training.views import have_parts
 
 
 class Examples:
@@ -32,7 +33,7 @@ class Examples:
         """The corpus's distinct texts with which `texts` begins."""
         self.texts: list[np.ndarray] = []
         size = self._take_given_pairs() if self.config.pairs == "given" else self._take_corpus(corpus_tokens)
-        self.schedule = Schedule(self.config, size, recipe.seed)
+        self.schedule = Schedule(self.config, size, recipe.seed, have_parts(self.texts))
         self.routes: list[list[str]] = []
         if self.config.needs_paraphrases and not self.config.paraphrases:
             self.routes = plan_routes(recipe.translate, trainable.language)

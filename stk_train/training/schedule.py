@@ -6,6 +6,7 @@ import numpy as np
 
 from stk_train.config.training import TrainConfig
 
+_AUTO_STEPS = 160
 _AUTO_EVALUATIONS = 4
 # Scoring a small corpus costs about as much as a few steps on it.
 _AUTO_STEPS_BETWEEN = 4
@@ -16,6 +17,8 @@ class Schedule:
     config: TrainConfig
     size: int
     seed: int
+    has_parts: bool = True
+    """Whether most texts are long enough to be cut in two."""
     _order: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
@@ -32,6 +35,9 @@ class Schedule:
     @property
     def total_steps(self) -> int:
         """The steps of the whole run: train.max_steps if it is set, or else those of all the epochs."""
+        if self.config.max_steps == "auto":
+            # A title has no second part to find. Steps on titles only wear away what the encoder knew.
+            return _AUTO_STEPS if self.has_parts else 1
         return self.config.epochs * self.steps_per_epoch if self.config.max_steps is None else self.config.max_steps
 
     @property

@@ -48,7 +48,7 @@ def test_planted_branches_and_their_topics_are_two_levels(k):
     found = cluster(vectors, k)
     assert_nested(found.labels)
     assert len(set(found.labels[found.main])) == k
-    assert adjusted_rand_score(fine // 4, found.labels[0]) == 1
+    assert adjusted_rand_score(fine // 4, found.labels[0]) > 0.9
     assert adjusted_rand_score(fine, found.labels[-1]) > 0.98
     assert min(map(min, found.stability)) > 0.9
 

@@ -14,6 +14,7 @@ from stk_train.training.assembly import make_method
 from stk_train.training.loop import Trainer
 from stk_train.training.losses import info_nce
 from stk_train.training.schedule import Schedule
+from stk_train.training.views import have_parts
 from tests.support.texts import make_texts
 
 TEXTS = make_texts(32)
@@ -81,3 +82,9 @@ def test_the_rate_rises_and_then_falls():
     rates = [schedule.learning_rate(step) for step in range(1, 11)]
     assert rates == pytest.approx([0.5, 1, 1, *(np.arange(7, 0, -1) / 8)])
     assert schedule.sum_rates(4) == pytest.approx(sum(rates[:4]))
+
+
+@pytest.mark.parametrize(("lengths", "steps"), [([100, 100, 8], 160), ([100, 8, 8], 1)])
+def test_only_texts_that_can_be_cut_in_two_earn_steps(lengths, steps):
+    has_parts = have_parts([np.arange(length) for length in lengths])
+    assert Schedule(TrainConfig(max_steps="auto"), 3, seed=0, has_parts=has_parts).total_steps == steps
