@@ -203,7 +203,7 @@ class TopicModel(ClusterMixin, TransformerMixin, BaseEstimator):
             elif self.encoder_ is None:
                 raise UserError("This model was fitted to ready embeddings. Give the new ones too, as embeddings=X.")
             else:
-                corpus = load_corpus(data)
+                corpus = load_corpus(data, shared=self._fitted.records.shared)
                 vectors = self.encoder_.encode(corpus.texts, show_progress_bar=self.verbose)
         size = self.cluster_centers_.shape[1]
         if len(vectors) and vectors.shape[1] != size:

@@ -19,6 +19,8 @@ class Records:
     distinct_of: np.ndarray
     labels: np.ndarray | None
     """For each distinct text, the label that it is scored against, or ""."""
+    shared: frozenset[int] = frozenset()
+    """Hashes of the clauses in the passages that were left out. New records must lose them too."""
 
     @cached_property
     def has_text(self) -> np.ndarray:

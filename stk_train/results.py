@@ -54,6 +54,11 @@ class CorpusCounts(Value):
     titles_only: int = 0
     """Records that have text, but no abstract."""
     distinct_abstracts: int = 0
+    long_texts: int = 0
+    """Records that are read by pieces from all over them."""
+    with_shared_passages: int = 0
+    passage_samples: tuple[str, ...] = Field((), exclude=True)
+    """How the commonest of those passages begin. They are the user's text, so they are printed and not saved."""
     files: tuple[FileCounts, ...] = ()
     skipped: tuple[str, ...] = ()
     """Each file or sheet that was left out, with the reason."""
@@ -180,6 +185,8 @@ class Result(Value):
     silhouette: float
     noise_silhouette: float
     structure_found: bool
+    weak_encoder: bool = False
+    """The structure was found in the texts' words, and not in the untuned embeddings."""
     tuning: Tuning
     helped_at: tuple[Task, ...] = ()
     comparison: Comparison | None = None

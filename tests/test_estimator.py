@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 
 import stk_train
 from stk_train import TopicModel, UserError
-from tests.support.texts import TOPICS, make_records, make_texts
+from tests.support.texts import TOPICS, make_records, make_texts, open_with_notice
 
 TEXTS, NEW = make_texts(160)[:150], make_texts(160)[150:]
 CLASSES = [record["topic"] for record in make_records(150)]
@@ -77,6 +77,14 @@ def test_it_is_cloned_and_ends_or_feeds_a_pipeline(fitted):
     assert list(copy.labels_) == list(fitted.labels_)
     by_words = make_pipeline(TfidfVectorizer(), TruncatedSVD(20, random_state=0), TopicModel(5, settings=SETTINGS))
     assert adjusted_rand_score(CLASSES, by_words.fit_predict(TEXTS)) == 1
+
+
+def test_a_shared_passage_leaves_the_topics_and_a_single_new_text(tuned, tmp_path):
+    texts = [f"{text} {text}." for text in TEXTS]
+    TopicModel(5, model=tuned, tune=False, settings=SETTINGS).fit(list(map(open_with_notice, texts))).save(tmp_path)
+    model = TopicModel.load(tmp_path)
+    assert adjusted_rand_score(CLASSES, model.labels_) == 1
+    np.testing.assert_array_equal(model.transform([open_with_notice(texts[0])]), model.transform(texts[:1]))
 
 
 def test_noise_gets_a_warning():

@@ -15,7 +15,7 @@ from stk_train.maps.placing import place_all
 from stk_train.pipeline.analysis import gather_records
 from stk_train.records import Records
 from stk_train.report.accounting import account_for
-from stk_train.report.finished_run import read_finished_run
+from stk_train.report.finished_run import FinishedRun, read_finished_run
 from stk_train.report.spreadsheet import tabulate_records, write_csv
 from stk_train.report.workbook import write_workbook
 from stk_train.run.folder import RunFolder
@@ -29,7 +29,7 @@ def assign(request: Request) -> pa.Table:
     """A row for each record of the data that `request` names, in order, with its topics in the request's run."""
     run, threads = read_finished_run(request.run), request.settings.hardware.count_threads()
     known = run.store.read_vectors(run.records)
-    corpus, vectors, is_readable = _read_and_embed(request, has_model=bool(run.result.model))
+    corpus, vectors, is_readable = _read_and_embed(request, run)
     if not len(vectors):
         raise UserError("Every row of data.embeddings is zero, which marks an empty record. Check the file.")
     if vectors.shape[1] != known.shape[1]:
@@ -61,20 +61,20 @@ def _join_fields(records: Records, rows: np.ndarray) -> list[str]:
     return join_text({name: records.list_field(name, rows) for name in TEXT_FIELDS})
 
 
-def _read_and_embed(request: Request, has_model: bool) -> tuple[Corpus, np.ndarray, np.ndarray]:
+def _read_and_embed(request: Request, run: FinishedRun) -> tuple[Corpus, np.ndarray, np.ndarray]:
     """The third result tells whether the model can read each distinct text."""
     recipe, data = RunFolder(request.run).read_recipe(), request.settings.data
     if data.embeddings:
         corpus, vectors = load_embedded_corpus(data.embeddings, data)
         say(account_for(corpus.counts))
         return corpus, vectors, np.ones(len(vectors), dtype=bool)
-    if not has_model:
+    if not run.result.model:
         raise UserError(
             "This run was made from vectors, so it has no model. Add the new ones as data.embeddings=F.npy."
         )
-    corpus = load_corpus(
-        data if "data.text" in request.typed_keys else data.model_copy(update={"text": recipe.data.text})
-    )
+    if "data.text" not in request.typed_keys:
+        data = data.model_copy(update={"text": recipe.data.text})
+    corpus = load_corpus(data, shared=run.records.shared)
     say(account_for(corpus.counts))
     if not corpus.texts:
         raise UserError(

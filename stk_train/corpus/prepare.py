@@ -3,6 +3,7 @@
 import hashlib
 import json
 import uuid
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -14,11 +15,14 @@ from stk_train.columns import find_free_name
 from stk_train.config.schema import DataConfig
 from stk_train.console import say
 from stk_train.corpus.advice import explain_missing
+from stk_train.corpus.cleaning import join_text
 from stk_train.corpus.counting import count_files, count_records, duplicate_key, number_distinct
 from stk_train.corpus.extract import extract_fields
 from stk_train.corpus.fields import Fields, choose_language, find_column, list_text_columns, require_column
 from stk_train.corpus.formats.arrow import BATCH_ROWS
+from stk_train.corpus.long_texts import spread_out
 from stk_train.corpus.names import TEXT_FIELDS, fold
+from stk_train.corpus.passages import Clauses, find_shared_clauses, remove_passages
 from stk_train.corpus.readable import list_readable
 from stk_train.corpus.reading import Reading, read_input
 from stk_train.corpus.records import Cells, Record, Table, as_columns
@@ -26,6 +30,7 @@ from stk_train.errors import UserError
 from stk_train.results import NONE, CorpusCounts
 
 SOURCE_COLUMN = "source_file"
+_SHOWN_PASSAGES, _SHOWN_CHARACTERS = 3, 60
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,8 @@ class Corpus:
     """The source columns that `prepared` stands for."""
     readable: Cells | None = None
     """Each record's title and abstract, as the report shows them."""
+    shared: Clauses = frozenset()
+    """The clauses of the passages that were left out."""
 
     def label_texts(self, rows: np.ndarray) -> np.ndarray | None:
         """For each distinct text in `rows`, the first label that its records have, or "". None with no labels."""
@@ -68,10 +75,11 @@ class Corpus:
                 yield dict(zip(names, row, strict=True))
 
 
-def load_corpus(config: DataConfig, need_text: bool = True) -> Corpus:
+def load_corpus(config: DataConfig, need_text: bool = True, shared: Clauses | None = None) -> Corpus:
     """The corpus that the data settings in `config` name: read, cleaned and counted.
 
-    With `need_text`, a table whose text columns are missing or unclear is refused.
+    With `need_text`, a table whose text columns are missing or unclear is refused. New records for a finished run
+    lose its `shared` passages, in place of their own.
     """
     reading = read_input(config)
     tables = [columns.table for columns in reading.tables]
@@ -87,12 +95,20 @@ def load_corpus(config: DataConfig, need_text: bool = True) -> Corpus:
     labels = _read_labels(cells, config.label, text_columns) if config.label else None
 
     prepared, equations = extract_fields(tables, fields)
+    readable = list_readable(tables, fields, prepared)
+    shared = find_shared_clauses(prepared["abstract"]) if shared is None else shared
+    passages = _leave_out_passages(prepared, shared) if shared else {}
     distinct_of, first_rows = number_distinct([duplicate_key(text) for text in prepared["text"]])
+    spread = list(map(spread_out, prepared["abstract"]))
+    if long_texts := sum(new is not old for new, old in zip(spread, prepared["abstract"], strict=True)):
+        prepared["text"] = join_text(prepared | {"abstract": spread})
     files = count_files(reading.tables, fields, distinct_of, prepared)
     details = {
         "encoding": tables[0].encoding if reading.is_one_file else None,
         "columns": tuple(text_columns),
         "equations": equations,
+        "long_texts": long_texts,
+        **passages,
         "titles_only": sum(file.titles_only for file in files),
         "distinct_abstracts": len(set(prepared["abstract"]) - {""}),
         "files": files,
@@ -107,8 +123,21 @@ def load_corpus(config: DataConfig, need_text: bool = True) -> Corpus:
         counts=count_records(reading.name, distinct_of).model_copy(update=details),
         digest=_digest(cells),
         absorbed=_find_absorbed(cells, prepared, tables, used),
-        readable=list_readable(tables, fields, prepared),
+        readable=readable,
+        shared=shared,
     )
+
+
+def _leave_out_passages(prepared: Cells, shared: Clauses) -> dict[str, object]:
+    """Changes `prepared`, and gives what CorpusCounts says of that."""
+    cut = [remove_passages(abstract, shared) for abstract in prepared["abstract"]]
+    prepared["abstract"] = [rest for rest, _ in cut]
+    prepared["text"] = join_text(prepared)
+    openings = Counter(passage[:_SHOWN_CHARACTERS] for _, passages in cut for passage in passages)
+    return {
+        "with_shared_passages": sum(bool(passages) for _, passages in cut),
+        "passage_samples": tuple(opening for opening, _ in openings.most_common(_SHOWN_PASSAGES)),
+    }
 
 
 def _check_named_columns(config: DataConfig, cells: Cells, fields: Sequence[Fields]) -> None:

@@ -9,11 +9,13 @@ import pyarrow as pa
 from stk_train.corpus.prepare import Corpus
 from stk_train.pipeline.plan import Plan
 from stk_train.records import Records
-from stk_train.results import Elbow, KCurve, Scores
+from stk_train.results import Elbow, KCurve, Scores, SpaceScores
+from stk_train.scoring.noise import shuffle_words
 from stk_train.scoring.protocol import Partitions, Protocol, summarise_seeds
 from stk_train.scoring.search import measure_recall
 from stk_train.scoring.selection import HeldBackScores
 from stk_train.scoring.silhouette import Reference
+from stk_train.scoring.structure import has_structure
 from stk_train.topics.clusterers import TreeClusterer
 from stk_train.topics.count import find_k
 from stk_train.topics.lexical import compute_lexical_vectors
@@ -34,7 +36,8 @@ class Analysis:
 
     def build_space(self, vectors: np.ndarray, untuned: np.ndarray | None = None) -> TopicSpace:
         """The topic space, from the `vectors` of the texts in it, and the `untuned` model's if those are tuned."""
-        return build_topic_space(vectors, self._lexical, self.plan.recipe.topics, self.protocol.threads, untuned)
+        config, threads = self.plan.recipe.topics, self.protocol.threads
+        return build_topic_space(vectors, self._lexical, config, threads, untuned, self.plan.languages)
 
     def make_tree_clusterer(self, vectors: np.ndarray, untuned: np.ndarray | None) -> tuple[TreeClusterer, KCurve]:
         """The clusterer for the `vectors` of all distinct texts, and the curve that suggests its k.
@@ -60,6 +63,21 @@ class Analysis:
     def measure_shuffled_margin(self, shuffled: np.ndarray | None, k: int) -> float | None:
         """How far the vectors of `shuffled` words, if there are any, clear their noise floor in `k` clusters."""
         return None if shuffled is None else self.protocol.score_embeddings(shuffled, k).margin.mean
+
+    def is_encoder_weak(self, untuned: SpaceScores, shuffled_margin: float | None, k: int) -> bool:
+        """Whether the texts' words form `k` groups although their embeddings, which scored `untuned`, do not.
+
+        The words face the same test: against noise, and against the same words shuffled among the texts.
+        """
+        plan, seed = self.plan, self.plan.recipe.seed
+        if has_structure(untuned, shuffled_margin) or not plan.corpus.texts:
+            return False
+        texts = [plan.corpus.texts[row] for row in plan.samples.scored]
+        real, shuffled = (compute_lexical_vectors(one, seed) for one in (texts, shuffle_words(texts, seed)))
+        if real is None or shuffled is None or k > len(texts) // 2:
+            return False
+        margin = self.measure_shuffled_margin(build_word_space(shuffled), k)
+        return has_structure(self.protocol.score_embeddings(build_word_space(real), k), margin)
 
     def make_reference(self, scored: np.ndarray, space: TopicSpace | None) -> Reference:
         """Where the checkpoints' clusters are judged: in the untuned topic `space`, or by the texts' words.
@@ -104,4 +122,4 @@ def gather_records(corpus: Corpus, labels: np.ndarray | None = None) -> Records:
     blank, prepared = pa.repeat("", len(corpus.distinct_of)), corpus.prepared.data.table
     fields = {name: prepared[name] if corpus.readable else blank for name in _CLEANED}
     fields |= {f"readable_{name}": corpus.readable[name] if corpus.readable else blank for name in _READABLE}
-    return Records(corpus.source.data.table, pa.table(fields), corpus.distinct_of, labels)
+    return Records(corpus.source.data.table, pa.table(fields), corpus.distinct_of, labels, corpus.shared)

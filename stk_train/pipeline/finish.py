@@ -100,7 +100,10 @@ def finish_run(recorder: Recorder, embedded: EmbeddedCorpus) -> Result:
     )
     if not history.checkpoints:
         margin = recorder.analysis.measure_shuffled_margin(embedded.shuffled, scores.k)
-        history = History(checkpoints=(Checkpoint(step=0, scores=scores),), shuffled_margin=margin)
+        is_weak = recorder.analysis.is_encoder_weak(scores.embeddings, margin, scores.k)
+        history = History(
+            checkpoints=(Checkpoint(step=0, scores=scores),), shuffled_margin=margin, weak_encoder=is_weak
+        )
     selection = history.select(plan.recipe)
     result = Result(
         model=plan.recipe.model.name if embedded.coverage else None,
@@ -108,6 +111,7 @@ def finish_run(recorder: Recorder, embedded: EmbeddedCorpus) -> Result:
         best_trained_step=selection.best_trained,
         selected_by=selection.by,
         structure_found=selection.structure_found,
+        weak_encoder=history.weak_encoder,
         tuning=selection.verdict,
         helped_at=selection.helped_at,
         comparison=selection.comparison,

@@ -61,10 +61,12 @@ class Judge:
         scores, held_back, partitions = self.analysis.score_sample(vectors.texts[scored], k, self.reference, hits)
         self.recorder.record_checkpoint(step, scores, partitions)
         checkpoint = Checkpoint(step=step, scores=scores, topic_share=layer.share if layer else None)
-        changes = {
+        changes: dict[str, object] = {
             "checkpoints": (*history.checkpoints, checkpoint),
             "held_back": history.held_back | {step: held_back},
         }
+        if not step:
+            changes["weak_encoder"] = self.analysis.is_encoder_weak(scores.embeddings, history.shuffled_margin, k)
         return Judged(history.model_copy(update=changes), vectors.texts, layer)
 
     def fail(self, history: History, step: int, failure: str) -> History:

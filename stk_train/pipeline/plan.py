@@ -1,5 +1,6 @@
 """Everything that can be read, checked and settled before a model is loaded."""
 
+from collections import Counter
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +11,7 @@ import numpy as np
 
 from stk_train.config.schema import Recipe
 from stk_train.console import say
-from stk_train.corpus.language import detect_language
+from stk_train.corpus.language import detect_language, tell_languages_apart
 from stk_train.corpus.prepare import Corpus, load_corpus
 from stk_train.corpus.vectors import load_embedded_corpus
 from stk_train.encoder.names import digest_model, resolve_name
@@ -52,6 +53,17 @@ class Plan:
         return self.samples.in_space if self.recipe.train.needs_topics else self.samples.scored
 
     @cached_property
+    def languages(self) -> np.ndarray | None:
+        """The language of each text in the topic space, if there is such a space and it has several."""
+        if self.language == "english" or not self.corpus.texts or not self.recipe.needs_topics:
+            return None
+        languages = tell_languages_apart([self.corpus.texts[row] for row in self.samples.in_space])
+        if languages is not None:
+            shares = (f"{code} {count / len(languages):.0%}" for code, count in Counter(languages).most_common())
+            say(f"Languages: {', '.join(shares)}. Topics are found across them.")
+        return languages
+
+    @cached_property
     def held_back(self) -> HeldBack:
         """The scored texts that the checkpoints are judged on. Those with a label to train on are the last resort."""
         return hold_back(self.corpus.texts, self.samples.scored, self.known, self.recipe.seed)
@@ -62,7 +74,9 @@ class Plan:
         config = self.recipe.train
         rows = self.samples.in_space if config.needs_topics else np.arange(self.samples.size)
         if (classes := self.number_classes(self.known)) is None:
-            return Trainable(self.corpus, self.language, np.setdiff1d(rows, self.held_back.withheld), None)
+            kept = ~np.isin(rows, self.held_back.withheld)
+            languages = self.languages[kept] if config.needs_topics and self.languages is not None else None
+            return Trainable(self.corpus, self.language, rows[kept], None, languages)
         # Every class keeps a text to train on, even if that one is held back.
         labelled = np.union1d(
             np.setdiff1d(self.known, self.held_back.rows), self.known[np.unique(classes, return_index=True)[1]]

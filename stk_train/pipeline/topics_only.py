@@ -63,5 +63,7 @@ def _fit_tree(analysis: Analysis, embedded: EmbeddedCorpus) -> FittedTopics:
     else:
         margin = analysis.measure_shuffled_margin(embedded.shuffled, k)
         scores = protocol.score_embeddings(vectors[plan.samples.mapped], k)
-        verdicts = Verdicts(structure_found=has_structure(scores, margin))
+        verdicts = Verdicts(
+            structure_found=has_structure(scores, margin) or analysis.is_encoder_weak(scores, margin, k)
+        )
     return FittedTopics(tree, replace(records, source=pa.table({}), fields=pa.table({})), vectors, verdicts)

@@ -33,6 +33,10 @@ def describe_corpus(counts: CorpusCounts) -> str:
         repeated = counts.records - counts.empty - counts.titles_only - counts.distinct_abstracts
         if repeated > counts.duplicates:
             words += f" Abstracts: {counts.distinct_abstracts:,} distinct, {repeated:,} repeated."
+    if counts.with_shared_passages:
+        words += f" Passages that many records share were left out of {counts.with_shared_passages:,}."
+    if counts.long_texts:
+        words += f" Long documents, read by pieces from all over them: {counts.long_texts:,}."
     return f"{words} Chemical equations removed: {counts.equations:,}." if counts.columns else words
 
 
@@ -43,6 +47,7 @@ def account_for(counts: CorpusCounts) -> str:
     for files in _group_documents(counts.files):
         lines += _describe_files(files)
     lines += [f"Skipped {name}" for name in counts.skipped]
+    lines += [f"Left out, as many records share it: {opening + '…'!r}" for opening in counts.passage_samples]
     if any(file.guessed for file in counts.files):
         lines.append("If a guessed column is wrong, set data.text=TITLE,ABSTRACT, data.year or data.id.")
     if any(file.encoding_sample for file in counts.files):

@@ -48,6 +48,12 @@ def _explain_structure(result: Result) -> Verdict:
         f"{when} documents' separation into groups (the silhouette){at_k} is {untuned.embeddings.silhouette.mean:.3f}, "
         f"where random data of the same shape scores {untuned.embeddings.floor.mean:.3f}."
     )
+    if result.weak_encoder:
+        detail += (
+            " Chance could explain that, but not how the texts share their words. So read the clusters with care, and"
+            " try recipe=domain with its default model.name and model.pooling, or a stronger model."
+        )
+        return Verdict("unsure", "Structure found in the words, but the encoder barely sees it.", detail)
     if result.structure_found:
         return Verdict("good", "Structure found.", detail)
     if (margin := result.shuffled_margin or 0) > 0:

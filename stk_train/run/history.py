@@ -17,6 +17,7 @@ class History(Value):
     held_back: dict[int, HeldBackScores] = Field(default_factory=dict)
     curve: Elbow | KCurve | None = None
     shuffled_margin: float | None = None
+    weak_encoder: bool = False
     untuned: Extent | None = None
     diverged: bool = False
     metrics_bytes: int = 0
@@ -26,6 +27,6 @@ class History(Value):
         untuned = self.checkpoints[0].scores
         assert untuned
         # Training can squeeze noise into groups, so the untuned model is the witness.
-        structure_found = has_structure(untuned.embeddings, self.shuffled_margin)
+        structure_found = self.weak_encoder or has_structure(untuned.embeddings, self.shuffled_margin)
         uses_labels = recipe.train.pairs == "classmates"
         return Selection(self.checkpoints, self.held_back, recipe.select.by, structure_found, uses_labels)

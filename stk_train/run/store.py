@@ -55,7 +55,8 @@ class Store:
         # Only which labels are equal matters, and an array of strings is as wide as the longest.
         labels = np.array([]) if records.labels is None else records.labels
         codes = np.where(labels == "", NONE, np.unique(labels, return_inverse=True)[1])
-        write_arrays(self.root / "records.npz", {"distinct_of": records.distinct_of, "labels": codes})
+        shared = np.array(sorted(records.shared), dtype=np.int64)
+        write_arrays(self.root / "records.npz", {"distinct_of": records.distinct_of, "labels": codes, "shared": shared})
         with replacing(self.folder / "embeddings.npy") as partial:
             np.save(partial, records.spread(vectors, 0))
 
@@ -65,7 +66,8 @@ class Store:
         with reading(self.root / "records.npz") as path:
             arrays = read_arrays(path)
             labels = np.where(arrays["labels"] == NONE, "", arrays["labels"].astype(str))
-            return Records(tables[0], tables[1], arrays["distinct_of"], labels if len(labels) else None)
+            shared = frozenset(map(int, arrays.get("shared", ())))
+            return Records(tables[0], tables[1], arrays["distinct_of"], labels if len(labels) else None, shared)
 
     def read_vectors(self, records: Records) -> np.ndarray:
         """A vector for each distinct text of `records`."""

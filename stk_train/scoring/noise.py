@@ -7,6 +7,7 @@ import numpy as np
 from scipy import linalg
 
 from stk_train.han import HAN
+from stk_train.word_breaks import space_words
 
 _PIECE = re.compile(rf"[{HAN}]{{1,2}}|\s*[^\s{HAN}]+")
 _MAX_CHARACTERS = 4000
@@ -30,7 +31,7 @@ class MatchedNoise:
 
 def shuffle_words(texts: Sequence[str], seed: int) -> list[str]:
     """`texts` with their words dealt out among them at random, by `seed`: as many words in each, but no topics."""
-    pieces = [_PIECE.findall(f" {text[:_MAX_CHARACTERS]}") for text in texts]
+    pieces = [_PIECE.findall(f" {space_words(text[:_MAX_CHARACTERS])}") for text in texts]
     dealt = np.array([piece for text in pieces for piece in text], dtype=object)
     np.random.default_rng([seed, 4]).shuffle(dealt)
     return ["".join(text).strip() for text in np.split(dealt, np.cumsum([len(text) for text in pieces])[:-1])]

@@ -11,9 +11,10 @@ from sklearn.feature_extraction.text import HashingVectorizer, TfidfVectorizer
 from sklearn.utils.extmath import randomized_svd
 
 from stk_train.han import HAN
+from stk_train.word_breaks import MARKS, space_words
 
 # Chinese has no spaces, so each pair of neighbouring characters stands for a word.
-_TERM = re.compile(rf"(?=([{HAN}]{{2}}))|([^\W\d_{HAN}][^\W_{HAN}]+)")
+_TERM = re.compile(rf"(?=([{HAN}]{{2}}))|([^\W\d_{HAN}](?:[^\W_{HAN}]++|[{MARKS}])++)")
 _MAX_CHARACTERS = 4000
 _DIMENSIONS = 256
 _COPY_COSINE, _COPY_CHARACTERS = 0.7, 600
@@ -58,7 +59,7 @@ def find_strangers(known: Sequence[str], texts: Sequence[str]) -> np.ndarray:
 
 
 def _find_terms(text: str) -> list[str]:
-    return [pair or word for pair, word in _TERM.findall(text[:_MAX_CHARACTERS].lower())]
+    return [pair or word for pair, word in _TERM.findall(space_words(text[:_MAX_CHARACTERS]).lower())]
 
 
 def _find_shingles(text: str) -> list[str]:

@@ -1,10 +1,12 @@
 """The topic space: embeddings and words, reduced to what neighbouring texts share, and smoothed over their graph."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
 from scipy.sparse import csr_array
+from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
@@ -24,6 +26,7 @@ _HALF_WEIGHT_RANK = 3
 _SMOOTHING_STEPS = 8
 # Smoothing can put near-copies on one point, and KMeans would then find fewer clusters than were asked for.
 _JITTER = 0.01
+_TRANSLATION_RIDGE, _TRANSLATED_SCALE = 3, 1.5
 _BLOCK = 2048
 
 
@@ -45,25 +48,38 @@ def build_topic_space(
     config: TopicsConfig,
     threads: int,
     untuned: np.ndarray | None = None,
+    languages: np.ndarray | None = None,
 ) -> TopicSpace:
     """The topic space of some texts, from their `vectors` and their `lexical` vectors, where they have words.
 
     `untuned` has the base model's vectors, if `vectors` are a tuned one's. They keep detail that training gave up.
+    `languages` has each text's language, if there are several. What sets them apart is then left out.
     """
     # A small corpus has small topics, which many neighbours would run together.
     count = min(config.neighbours, max(2, len(vectors) // 15))
+    languages = np.zeros(len(vectors)) if languages is None else languages
+    groups = [np.flatnonzero(languages == one) for one in np.unique(languages)]
+
+    def centre_each(points: np.ndarray) -> np.ndarray:
+        centred = np.empty_like(points)
+        for rows in groups:
+            centred[rows] = centre(points[rows])
+        return centred
+
     with threadpool_limits(1):
-        models = [centre(normalize(one)) for one in (vectors, untuned) if one is not None]
+        models = [centre_each(normalize(one)) for one in (vectors, untuned) if one is not None]
         meaning = _reduce(np.hstack(models) / len(models) ** 0.5, _EMBEDDING_DIMENSIONS)
         first = features = meaning
         if lexical is not None and config.word_weight:
             scale = (config.word_weight / (1 - config.word_weight)) ** 0.5
-            first = np.hstack([meaning, scale * build_word_space(lexical)])
-            features = np.hstack([meaning, scale * centre(lexical)])
+            if len(groups) > 1:
+                lexical, scale = _translate(centre_each(lexical), meaning, groups), _TRANSLATED_SCALE * scale
+            first = np.hstack([meaning, scale * centre_each(lexical[:, :_GRAPH_LEXICAL_DIMENSIONS])])
+            features = np.hstack([meaning, scale * centre_each(lexical)])
         features = features - features.mean(axis=0)
-        points = _project(features, make_walk(_link(first, count, threads)), config.smoothing)
+        points = _project(features, make_walk(_link(first, groups, count, threads)), config.smoothing)
         second = np.hstack([(1 - _EMBEDDING_SHARE) ** 0.5 * points, _EMBEDDING_SHARE**0.5 * meaning])
-        neighbours = _link(second, count, threads)
+        neighbours = _link(second, groups, count, threads)
         points = centre(_smooth(points, make_walk(neighbours), config.smoothing))
         points += np.random.default_rng(0).normal(0, _JITTER / points.shape[1] ** 0.5, points.shape)
         return TopicSpace(normalize(points), neighbours, features, meaning.shape[1])
@@ -101,11 +117,29 @@ def _reduce(points: np.ndarray, dimensions: int) -> np.ndarray:
     return points @ linalg.eigh(points.T @ points)[1][:, -dimensions:]
 
 
-def _link(points: np.ndarray, count: int, threads: int) -> np.ndarray:
+def _translate(lexical: np.ndarray, meaning: np.ndarray, languages: list[np.ndarray]) -> np.ndarray:
+    """Languages share no words. So each one's words predict the `meaning`, whose strongest direction comes first."""
+    predicted = np.empty_like(meaning)
+    for rows in languages:
+        predicted[rows] = Ridge(_TRANSLATION_RIDGE).fit(lexical[rows], meaning[rows]).predict(lexical[rows])
+    return predicted[:, ::-1]
+
+
+def _link(points: np.ndarray, languages: list[np.ndarray], count: int, threads: int) -> np.ndarray:
+    """Each text's `count` nearest others. The rows of each of the `languages` supply their share of them."""
     unit = normalize(points)
-    blocks = np.array_split(unit, 1 + len(unit) // _BLOCK)
-    found = run_all("Linking texts", lambda block: find_neighbours(unit, count + 1, block)[1], blocks, threads)
-    return np.concatenate(found)[:, 1:]
+
+    def link_block(block: np.ndarray) -> np.ndarray:
+        found, ranks = [], []
+        for rows in languages:
+            wanted = min(len(rows), math.ceil(count * len(rows) / len(unit)) + 1)
+            found.append(nearest := rows[find_neighbours(unit[rows], wanted, unit[block])[1]])
+            is_other = nearest != block[:, None]
+            ranks.append(np.where(is_other, (is_other.cumsum(axis=1) - 0.5) / len(rows), np.inf))
+        return np.take_along_axis(np.hstack(found), np.hstack(ranks).argsort(axis=1, kind="stable")[:, :count], axis=1)
+
+    blocks = np.array_split(np.arange(len(unit)), 1 + len(unit) // _BLOCK)
+    return np.concatenate(run_all("Linking texts", link_block, blocks, threads))
 
 
 def _smooth(points: np.ndarray, walk: csr_array, share: float) -> np.ndarray:

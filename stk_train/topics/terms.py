@@ -9,11 +9,13 @@ from importlib.resources import files
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from stk_train.han import HAN
+from stk_train.word_breaks import MARKS, space_words
 
 Term = tuple[str, ...]
 
 HAN_CHARACTER = re.compile(rf"[{HAN}]")
-_PIECE = re.compile(rf"([{HAN}]+)|([^\W_{HAN}]+(?:[-'’][^\W_{HAN}]+)*)|\S")
+_WORD = rf"[^\W_{HAN}]++(?:[{MARKS}][^\W_{HAN}]*+)*+"
+_PIECE = re.compile(rf"([{HAN}]+)|({_WORD}(?:[-'’]{_WORD})*)|\S")
 _HAS_LETTERS = re.compile(r"(?!\d+[a-z]{0,3}\Z|[a-z]\d{0,2}\Z|[ivx]{1,4}\Z)(?=.*[^\W\d]).{2,30}\Z")
 _PLURAL = re.compile(r"(?:(?<=ss|ch|sh|.x)|(?<=gas))es$|(?<=..[^siu])s$")
 # jieba's tags for particles, prepositions, conjunctions, pronouns, adverbs, numbers, measures and positions.
@@ -36,7 +38,7 @@ def split_runs(text: str) -> Iterator[list[str]]:
     """The stretches of content words in `text`, between punctuation, function words and boilerplate."""
     run: list[str] = []
     # The segmenter would join the start of this phrase to the term before it.
-    for word in _find_words(unicodedata.normalize("NFKC", text).replace("技术领域", ",")):
+    for word in _find_words(unicodedata.normalize("NFKC", space_words(text)).replace("技术领域", ",")):
         if word:
             run.append(word)
         elif run:

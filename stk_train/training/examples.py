@@ -33,7 +33,10 @@ class Examples:
         """The corpus's distinct texts with which `texts` begins."""
         self.texts: list[np.ndarray] = []
         size = self._take_given_pairs() if self.config.pairs == "given" else self._take_corpus(corpus_tokens)
-        self.schedule = Schedule(self.config, size, recipe.seed, have_parts(self.texts))
+        languages = trainable.languages
+        if languages is not None:
+            languages = languages[trainable.rows.searchsorted(self.rows)] if len(self.rows) else None
+        self.schedule = Schedule(self.config, size, recipe.seed, have_parts(self.texts), languages)
         self.routes: list[list[str]] = []
         if self.config.needs_paraphrases and not self.config.paraphrases:
             self.routes = plan_routes(recipe.translate, trainable.language)

@@ -19,6 +19,8 @@ class Schedule:
     seed: int
     has_parts: bool = True
     """Whether most texts are long enough to be cut in two."""
+    languages: np.ndarray | None = None
+    """Of the examples, if each batch is to keep to one."""
     _order: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
@@ -54,7 +56,7 @@ class Schedule:
         epoch, position = divmod(step - 1, self.steps_per_epoch)
         if epoch not in self._order:
             self._order.clear()
-            self._order[epoch] = np.random.default_rng([self.seed, epoch]).permutation(self.size)
+            self._order[epoch] = self._shuffle(np.random.default_rng([self.seed, epoch]))
         return self._order[epoch][position * self.batch_size : (position + 1) * self.batch_size]
 
     def learning_rate(self, step: int) -> float:
@@ -73,3 +75,12 @@ class Schedule:
     def dropout_seed(self, step: int, process: int) -> int:
         """The seed for torch's dropout at `step`, on the process with the number `process`."""
         return int(np.random.SeedSequence([self.seed, step, process, 1]).generate_state(1)[0])
+
+    def _shuffle(self, generator: np.random.Generator) -> np.ndarray:
+        order = generator.permutation(self.size)
+        if self.languages is None:
+            return order
+        # In a mixed batch, the language gives a text's partner away, and the encoder learns to set languages apart.
+        order = order[: self.steps_per_epoch * self.batch_size]
+        batches = order[np.argsort(self.languages[order], kind="stable")].reshape(-1, self.batch_size)
+        return generator.permutation(batches).ravel()

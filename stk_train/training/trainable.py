@@ -17,3 +17,5 @@ class Trainable:
     """Positions among the distinct texts."""
     classes: np.ndarray | None
     """For each of the rows, its class or NONE, if the method trains on labels."""
+    languages: np.ndarray | None = None
+    """For each of the rows, its language, if each batch is to keep to one."""

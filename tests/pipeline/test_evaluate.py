@@ -55,3 +55,11 @@ def test_a_runs_model_and_vectors_score_as_the_run_did(stk, quick, patents, tmp_
 def test_unusable_vectors_are_refused(stk, patents, tmp_path, array, message):
     np.save(tmp_path / "a.npy", array)
     assert message in stk("evaluate", "data.embeddings=a.npy", f"data.path={patents}", status=2)
+
+
+def test_topics_that_the_vectors_miss_are_blamed_on_the_encoder(stk, patents, tmp_path):
+    np.save(tmp_path / "a.npy", np.random.default_rng(0).standard_normal((121, 32)))
+    arguments = ["data.embeddings=a.npy", f"data.path={patents}", "cluster.k=5", "cluster.runs=2", "run.dir=run"]
+    output = stk("evaluate", "recipe=domain", *arguments)
+    assert "the encoder barely sees it" in output
+    assert read_result(tmp_path / "run")["weak_encoder"]

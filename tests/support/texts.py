@@ -32,6 +32,16 @@ def make_texts(count):
     return [f"{record['title']} {record['abstract']}" for record in make_records(count)]
 
 
+def open_with_notice(text):
+    generator = random.Random(text)
+    lawyer = "".join(generator.choices("abcdefgh", k=8))
+    return (
+        f"Earlier filings. This text rests on filing {generator.randrange(10**6)}, which was handed in by {lawyer}, "
+        "and takes over all that it says. Nothing in the examples narrows the claims, and a heading has no legal "
+        f"weight. Whoever reads on accepts these terms, as far as the law of the land allows. {text}"
+    )
+
+
 def make_chinese_records(count):
     generator = random.Random(0)
     return [{"text": "".join(generator.choices(CHINESE, k=20))} for _ in range(count)]
