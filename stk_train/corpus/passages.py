@@ -12,7 +12,7 @@ _NUMBER = re.compile(r"\d+")
 _SAMPLED_TEXTS, _SAMPLED_CHARACTERS = 500, 20_000
 _LEAST_SHARE, _LEAST_TEXTS = 0.05, 10
 # In UTF-8, so that Chinese counts for its content. A stock phrase is shorter than a passage.
-_PASSAGE_BYTES = 200
+_PASSAGE_BYTES, _CLAUSE_BYTES = 200, 15
 # A clause within a passage may hold a name or a date of its own.
 _GAP_BYTES = 80
 # With less left, the text is a near-copy of others, and what they share is its content.
@@ -23,11 +23,11 @@ Clauses = frozenset[int]
 
 
 def find_shared_clauses(texts: Sequence[str]) -> Clauses:
-    """The clauses that 5% of a sample of `texts` have, whatever their numbers. None if they make up no passage."""
+    """The clauses that 5% of a sample of `texts` have, whatever their numbers. Empty if they make up no passage."""
     distinct = list(dict.fromkeys(filter(None, texts)))
     drawn = np.random.default_rng(0).permutation(len(distinct))[:_SAMPLED_TEXTS]
     sample = [_take_ends(distinct[row]) for row in drawn]
-    counts = Counter(key for text in sample for key in set(map(_hash, _CLAUSE.findall(text))))
+    counts = Counter(key for text in sample for key in {_hash(one) for one in _CLAUSE.findall(text) if _is_prose(one)})
     least = max(_LEAST_TEXTS, _LEAST_SHARE * len(sample))
     shared = frozenset(key for key, count in counts.items() if count >= least)
     return shared if sum(bool(remove_passages(text, shared)[1]) for text in sample) >= least else frozenset()
@@ -50,6 +50,11 @@ def remove_passages(text: str, shared: Clauses) -> tuple[str, list[str]]:
 def _take_ends(text: str) -> str:
     half = _SAMPLED_CHARACTERS // 2
     return text if len(text) <= 2 * half else f"{text[:half]}. {text[-half:]}"
+
+
+def _is_prose(clause: str) -> bool:
+    """An alloy's composition has the same short clauses in many texts, and is their content."""
+    return len(_NUMBER.sub("", clause).encode()) >= _CLAUSE_BYTES
 
 
 def _hash(clause: str) -> int:

@@ -14,7 +14,7 @@ from stk_train.report import summary
 from stk_train.report.accounting import describe_corpus
 from stk_train.report.figures import COLOURS, find_middle
 from stk_train.report.finished_run import FinishedRun, shorten
-from stk_train.report.verdicts import explain_verdicts, grade_stability
+from stk_train.report.verdicts import explain_verdicts, give_answer, grade_stability
 
 # Bytes of titles and of abstracts. Beyond them, a page is too large to send and slow to open.
 _TITLE_BUDGET, _ABSTRACT_BUDGET = 15_000_000, 25_000_000
@@ -38,6 +38,7 @@ def write_page(finished: FinishedRun) -> None:
         model=model.name if model.is_absolute() else result.model,
         summary=summary,
         corpus=describe_corpus(result.corpus),
+        answer=give_answer(result),
         verdicts=explain_verdicts(result),
         grade_stability=grade_stability,
         colours=COLOURS,

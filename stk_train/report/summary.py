@@ -2,7 +2,7 @@
 
 import shlex
 
-from stk_train.report.verdicts import AGREEMENTS, CRITERIA, explain_verdicts
+from stk_train.report.verdicts import AGREEMENTS, CRITERIA, explain_verdicts, give_answer
 from stk_train.results import Coverage, Criterion, Elbow, Result, Scores
 from stk_train.topics.tree import TopicTree
 
@@ -123,7 +123,7 @@ def tabulate_comparison(result: Result) -> list[list[str]]:
 
 
 def summarise(result: Result, folder: str) -> str:
-    """What a command prints last: the tables and verdicts of `result`, and the files in its `folder`."""
+    """What a command prints last: the answer, tables and verdicts of `result`, and the files in its `folder`."""
     tables = [_align(rows) for rows in (tabulate_scores(result), tabulate_comparison(result)) if rows]
     lines = [f"{one.headline} {one.detail}" for one in explain_verdicts(result)]
     lines += [*list_failures(result), *explain_map(result)]
@@ -134,7 +134,8 @@ def summarise(result: Result, folder: str) -> str:
         command = shlex.join(["stk", "recluster", f"run.dir={folder}", f"cluster.k={other}"])
         lines.append(f"{state_k(result)} To try another: {command}")
     files = "report.html, clusters.xlsx, clusters.csv, figures/, result.json" + (", best/" if result.model else "")
-    return "\n" + "\n\n".join([*tables, "\n".join([*lines, f"Files in {folder}: {files}"])])
+    answer = give_answer(result)
+    return "\n" + "\n\n".join([f"{answer.headline} {answer.detail}", *tables, "\n".join([*lines, f"Files in {folder}: {files}"])])
 
 
 def _align(rows: list[list[str]]) -> str:

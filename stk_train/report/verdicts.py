@@ -23,6 +23,25 @@ class Verdict:
     detail: str
 
 
+def give_answer(result: Result) -> Verdict:
+    """Whether to trust the clusters of `result`, and what to do next. It follows their stability, at their own k."""
+    k, stable, share = result.k, *_count_stable(result)
+    if not result.structure_found:
+        remedy = "Check that data.text names the right columns, or add more or longer documents."
+        return Verdict("bad", f"Do not rely on these {k} clusters.", f"Chance alone could have made them. {remedy}")
+    if result.weak_encoder:
+        remedy = "Run recipe=domain with its default model.name and model.pooling, or with a stronger model."
+        return Verdict("unsure", f"Use these {k} topics with care.", f"The encoder barely tells them apart. {remedy}")
+    if stable == k:
+        return Verdict("good", f"These {k} topics hold up.", "Next, read each one's typical documents, and name it.")
+    if not stable:
+        remedy = "Try another cluster.k with stk recluster."
+        return Verdict("unsure", "The documents have topics, but this cut is one of many.", remedy)
+    headline = f"{stable} of these {k} topics {'holds' if stable == 1 else 'hold'} up, with {share:.0%} of the documents."
+    remedy = f"Rely on those with a stability of {_STABLE} or more. Read the others as rough, or try another cluster.k."
+    return Verdict("good" if share >= _STABLE else "unsure", headline, remedy)
+
+
 def explain_verdicts(result: Result) -> list[Verdict]:
     """What `result` says of the structure, the training, the clusters' stability, and any labels."""
     verdicts = [_explain_structure(result), _explain_tuning(result), _explain_stability(result)]
@@ -49,10 +68,7 @@ def _explain_structure(result: Result) -> Verdict:
         f"where random data of the same shape scores {untuned.embeddings.floor.mean:.3f}."
     )
     if result.weak_encoder:
-        detail += (
-            " Chance could explain that, but not how the texts share their words. So read the clusters with care, and"
-            " try recipe=domain with its default model.name and model.pooling, or a stronger model."
-        )
+        detail += " Chance could explain that, but not how the texts share their words."
         return Verdict("unsure", "Structure found in the words, but the encoder barely sees it.", detail)
     if result.structure_found:
         return Verdict("good", "Structure found.", detail)
@@ -109,16 +125,22 @@ def _weigh_checkpoint(result: Result, step: int) -> str:
     )
 
 
+def _count_stable(result: Result) -> tuple[int, float]:
+    """The number of stable clusters, and their share of the records."""
+    pairs = zip(result.cluster_sizes, result.cluster_stability, strict=True)
+    sizes = [size for size, stability in pairs if grade_stability(stability)[0] == "good"]
+    return len(sizes), sum(sizes) / sum(result.cluster_sizes)
+
+
 def _explain_stability(result: Result) -> Verdict:
-    stable = [grade_stability(one)[0] == "good" for one in result.cluster_stability]
-    share = sum(size for size, one in zip(result.cluster_sizes, stable, strict=True) if one) / sum(result.cluster_sizes)
-    headline = f"{sum(stable)} of {len(stable)} clusters {'is' if sum(stable) == 1 else 'are'} stable."
+    stable, share = _count_stable(result)
+    headline = f"{stable} of {len(result.cluster_sizes)} clusters {'is' if stable == 1 else 'are'} stable."
     detail = "A stable cluster comes out much the same when the clustering is repeated."
-    if any(stable):
+    if stable:
         detail += f" These hold {share:.0%} of the documents."
-    if any(stable) and not result.structure_found:
+    if stable and not result.structure_found:
         detail += " Noise can be cut the same way twice too, so this proves no topics."
-    if not all(stable):
+    if stable < len(result.cluster_sizes):
         detail += " The borders of the rest could as well be drawn elsewhere."
     if result.cluster_silhouette is not None:
         detail += f" The clusters' own silhouette, on the embeddings, is {result.cluster_silhouette:.3f}."

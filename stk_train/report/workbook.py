@@ -12,7 +12,7 @@ from xlsxwriter.worksheet import Worksheet
 from stk_train.atomic import replacing
 from stk_train.report.finished_run import FinishedRun, shorten
 from stk_train.report.spreadsheet import iterate_rows, tabulate_topics
-from stk_train.report.verdicts import explain_verdicts
+from stk_train.report.verdicts import explain_verdicts, give_answer
 
 # Excel's limits.
 _SHEET_ROWS, _CELL_CHARACTERS = 1_048_575, 32_767
@@ -28,7 +28,8 @@ def write_workbook(path: Path, records: pa.Table, finished: FinishedRun | None =
         book.set_properties({"created": datetime(2000, 1, 1)})
         if finished:
             summary = _add_sheet(book, "Summary", finished.tabulate_clusters())
-            for row, verdict in enumerate(explain_verdicts(finished.result), len(finished.tree.clusters) + 2):
+            verdicts = [give_answer(finished.result), *explain_verdicts(finished.result)]
+            for row, verdict in enumerate(verdicts, len(finished.tree.clusters) + 2):
                 _write_cell(summary, row, 0, f"{verdict.headline} {verdict.detail}")
         for index, start in enumerate(range(0, len(records), _SHEET_ROWS)):
             _add_sheet(book, f"Records {index + 1}" if index else "Records", records.slice(start, _SHEET_ROWS))

@@ -12,7 +12,8 @@ from matplotlib.text import Text
 from stk_train.report import fonts
 from stk_train.report.finished_run import read_finished_run
 from stk_train.report.paper import plot_figures
-from stk_train.report.verdicts import explain_verdicts
+from stk_train.report.verdicts import explain_verdicts, give_answer
+from stk_train.report.summary import summarise
 from tests.support.analyst import CHINESE_TOPICS, HOSTILE, make_patents
 from tests.support.command import read_result
 from tests.support.texts import TOPICS, read_csv
@@ -135,3 +136,19 @@ def test_bad_news_is_told_plainly(topics_run, changes, words):
     assert not any(words in verdict.detail for verdict in explain_verdicts(result))
     (verdict,) = (one for one in explain_verdicts(result.model_copy(update=changes)) if words in one.detail)
     assert verdict.tone in ("unsure", "bad")
+
+
+@pytest.mark.parametrize(
+    ("changes", "tone", "words"),
+    [
+        ({}, "good", "These 5 topics hold up"),
+        ({"structure_found": False}, "bad", "Do not rely"),
+        ({"weak_encoder": True}, "unsure", "with care"),
+        ({"cluster_stability": (0.9, 0.9, 0.4, 0.4, 0.4)}, "unsure", "2 of these 5 topics hold up, with 40%"),
+        ({"cluster_stability": (0.4,) * 5}, "unsure", "one of many"),
+    ],
+)
+def test_the_summary_opens_with_one_answer(topics_run, changes, tone, words):
+    result = read_finished_run(topics_run).result.model_copy(update=changes)
+    assert words in summarise(result, "run").strip().splitlines()[0]
+    assert give_answer(result).tone == tone

@@ -58,7 +58,11 @@ def wait_until(page, condition):
 
 def test_an_analyst_explores_the_map(open_report, topics_run):
     page, rows, records = open_report(topics_run), read_csv(topics_run / "clusters.csv"), make_patents()
-    expect(page.locator(".verdict strong")).to_contain_text(["There is structure", "Tuning helped", "5 of 5", "labels"])
+    expect(page.locator(".verdict strong:visible")).to_have_text(["These 5 topics hold up."])
+    page.click("#verdicts summary")
+    evidence = ["Structure found", "Training helped", "5 of 5", "labels"]
+    expect(page.locator("details .verdict strong:visible")).to_contain_text(evidence)
+    page.click("#verdicts summary")
     assert page.evaluate(f"[map.data[0].type, {COLOURED}]") == ["scattergl", 201]
     assert page.evaluate("[...document.images].map(one => one.naturalWidth > 0)") == [True] * 3
     expect(page.locator("#input")).to_contain_text("1 duplicate, 1 empty")
