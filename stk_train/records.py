@@ -21,6 +21,18 @@ class Records:
     """For each distinct text, the label that it is scored against, or ""."""
     shared: frozenset[int] = frozenset()
     """Hashes of the clauses in the passages that were left out. New records must lose them too."""
+    family_of: np.ndarray | None = None
+    """For each distinct text, the one that stands for its family. Those come first. None if each stands alone."""
+
+    @cached_property
+    def leaders(self) -> np.ndarray:
+        """For each distinct text, the one that stands for it, which may be itself."""
+        return np.arange(len(self.weights)) if self.family_of is None else self.family_of
+
+    @property
+    def families(self) -> slice:
+        """The distinct texts that stand for the families."""
+        return slice(self.leaders.max() + 1)
 
     @cached_property
     def has_text(self) -> np.ndarray:

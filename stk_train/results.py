@@ -54,6 +54,11 @@ class CorpusCounts(Value):
     titles_only: int = 0
     """Records that have text, but no abstract."""
     distinct_abstracts: int = 0
+    families: int | None = None
+    """How many are left when each patent family, or group of near-copies, counts once."""
+    family_columns: tuple[str, ...] = ()
+    listed_families: int | None = None
+    """By those columns alone. Texts that repeat each other join some of them."""
     long_texts: int = 0
     """Records that are read by pieces from all over them."""
     with_shared_passages: int = 0

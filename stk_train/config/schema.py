@@ -19,6 +19,7 @@ class DataConfig(Section):
     text: Names = Field((), description="columns to join, such as name,claims; none: found by name")
     year: str | None = Field(None, description="column of the year or date; none: found by name")
     id: str | None = Field(None, description="column that identifies a record; none: found by name")
+    family: str | None = Field(None, description="column that joins a patent family, or off; none: found by name")
     record: Literal["auto", "line", "file"] = Field("auto", description="one record of plain text: auto, line or file")
     label: str | None = Field(None, description="column of known classes; for scoring, and recipe=fcl trains on a few")
     encoding: str | None = Field(None, description="the files' encoding, such as gbk; none: recognised")

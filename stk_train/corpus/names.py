@@ -61,6 +61,13 @@ _NAMES = {
         tags="ut, pmid, do, di, %r, an, l3",
     ),
 }
+# The narrowest kind of family comes first. A bare "family" could be a plant's.
+_FAMILIES = (
+    "simple family id, simple family, simple family members, docdb family id, 简单同族id, 简单同族编号, 简单同族, "
+    "简单同族成员, 简单专利族, family id, patent family id, patent family, family number, family members, "
+    "questel unique family id, 同族id, 同族号, 同族专利, 专利族, ファミリーid, 패밀리 id, "
+    "inpadoc family id, inpadoc family members, inpadoc同族id, inpadoc同族"
+)
 # Long texts lose their end, so the keywords go before the abstract.
 TEXT_FIELDS = ("title", "keywords", "abstract")
 # A book's title and a publisher's translated abstract count only for a record that has no other.
@@ -101,6 +108,7 @@ def _fold_short_name(name: str) -> str:
 
 WORDS = {field: list(map(fold_name, names.words.split(", "))) for field, names in _NAMES.items()}
 TAGS = {field: names.tags.split(", ") for field, names in _NAMES.items()}
+FAMILY_WORDS = list(map(fold_name, _FAMILIES.split(", ")))
 TEXT_WORDS = frozenset([*WORDS["title"], *WORDS["abstract"]])
 FILING_DATES = frozenset(WORDS["year"][WORDS["year"].index("applicationyear") :])
 ALL_WORDS = frozenset(word for words in WORDS.values() for word in words)

@@ -24,7 +24,7 @@ Clauses = frozenset[int]
 
 def find_shared_clauses(texts: Sequence[str]) -> Clauses:
     """The clauses that 5% of a sample of `texts` have, whatever their numbers. Empty if they make up no passage."""
-    distinct = list(dict.fromkeys(filter(None, texts)))
+    distinct = sorted(set(texts) - {""})
     drawn = np.random.default_rng(0).permutation(len(distinct))[:_SAMPLED_TEXTS]
     sample = [_take_ends(distinct[row]) for row in drawn]
     counts = Counter(key for text in sample for key in {_hash(one) for one in _CLAUSE.findall(text) if _is_prose(one)})

@@ -42,7 +42,7 @@ class Corpus:
     distinct_of: np.ndarray
     """For each record, its position among the distinct texts, or NONE."""
     texts: list[str]
-    """The distinct texts, in order of first appearance."""
+    """The distinct texts, in order of first appearance until their families are joined."""
     labels: np.ndarray | None
     """For each record, its label or ""."""
     counts: CorpusCounts
@@ -53,16 +53,21 @@ class Corpus:
     """Each record's title and abstract, as the report shows them."""
     shared: Clauses = frozenset()
     """The clauses of the passages that were left out."""
+    family_of: np.ndarray | None = None
+    """For each distinct text, the one that stands for its family, once those are joined."""
 
     def label_texts(self, rows: np.ndarray) -> np.ndarray | None:
-        """For each distinct text in `rows`, the first label that its records have, or "". None with no labels."""
+        """For each distinct text in `rows`, a label that its family has, or "". None with no labels."""
         if self.labels is None:
             return None
+        family_of = np.arange(self.counts.distinct) if self.family_of is None else self.family_of
         labelled = np.flatnonzero((self.labels != "") & (self.distinct_of != NONE))
-        positions, first = np.unique(self.distinct_of[labelled], return_index=True)
+        # The text that stands for the family decides if it can, and the order of the rows does not.
+        labelled = labelled[np.lexsort((self.labels[labelled], self.distinct_of[labelled]))]
+        positions, first = np.unique(family_of[self.distinct_of[labelled]], return_index=True)
         labels = np.full(self.counts.distinct, "", dtype=object)
         labels[positions] = self.labels[labelled[first]]
-        return labels[rows]
+        return labels[family_of[rows]]
 
     def merge_columns(self) -> Iterator[Record]:
         """Each record's prepared fields, then the columns that did not go into them."""

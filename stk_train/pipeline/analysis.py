@@ -73,7 +73,7 @@ class Analysis:
         if has_structure(untuned, shuffled_margin) or not plan.corpus.texts:
             return False
         texts = [plan.corpus.texts[row] for row in plan.samples.scored]
-        real, shuffled = (compute_lexical_vectors(one, seed) for one in (texts, shuffle_words(texts, seed)))
+        real, shuffled = (compute_lexical_vectors(one) for one in (texts, shuffle_words(texts, seed)))
         if real is None or shuffled is None or k > len(texts) // 2:
             return False
         margin = self.measure_shuffled_margin(build_word_space(shuffled), k)
@@ -114,7 +114,7 @@ class Analysis:
         texts = self.plan.corpus.texts
         if not texts:
             return None
-        return compute_lexical_vectors([texts[row] for row in self.plan.samples.in_space], self.plan.recipe.seed)
+        return compute_lexical_vectors([texts[row] for row in self.plan.samples.in_space])
 
 
 def gather_records(corpus: Corpus, labels: np.ndarray | None = None) -> Records:
@@ -122,4 +122,6 @@ def gather_records(corpus: Corpus, labels: np.ndarray | None = None) -> Records:
     blank, prepared = pa.repeat("", len(corpus.distinct_of)), corpus.prepared.data.table
     fields = {name: prepared[name] if corpus.readable else blank for name in _CLEANED}
     fields |= {f"readable_{name}": corpus.readable[name] if corpus.readable else blank for name in _READABLE}
-    return Records(corpus.source.data.table, pa.table(fields), corpus.distinct_of, labels, corpus.shared)
+    return Records(
+        corpus.source.data.table, pa.table(fields), corpus.distinct_of, labels, corpus.shared, corpus.family_of
+    )

@@ -52,7 +52,7 @@ def find_known(plan: Plan, contenders: list[Contender]) -> np.ndarray:
     """The distinct texts of `plan` whose labels any of the `contenders` was trained on. None is scored on them."""
     known = np.empty(0, dtype=np.intp)
     for run in {Path(one.name).parent for one in contenders if Path(one.name).is_absolute()}:
-        if (run / "recipe.yaml").is_file() and _agrees(run, plan, "data.label"):
+        if (run / "recipe.yaml").is_file() and _agrees(run, plan, "data.label", "data.family"):
             known = np.union1d(known, choose_known(RunFolder(run).read_recipe(), plan.corpus))
     return known
 

@@ -59,7 +59,7 @@ class MappedCorpus:
 
     def describe_clusters(self, tree: TopicTree, scores: Scores) -> dict[str, Any]:
         """The fields of a Result that follow from the `tree`, and from the protocol's `scores` for its k."""
-        clusters, labels, rows = tree.cluster_labels, self.records.labels, self.mapped_rows
+        clusters, labels, rows, once = tree.cluster_labels, self.records.labels, self.mapped_rows, self.records.families
         return {
             "k": scores.k,
             "final": scores,
@@ -69,7 +69,7 @@ class MappedCorpus:
             "cluster_sizes": tuple(one.size for one in tree.clusters),
             "cluster_stability": tuple(one.stability for one in tree.clusters),
             "cluster_silhouette": compute_silhouette(normalize(self.vectors[rows]), clusters[rows]),
-            "agreement": {} if labels is None else score_agreement(labels, clusters),
+            "agreement": {} if labels is None else score_agreement(labels[once], clusters[once]),
         }
 
     def write(self, folder: RunFolder, result: Result, tree: TopicTree, threads: int) -> None:

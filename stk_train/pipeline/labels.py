@@ -14,10 +14,10 @@ def choose_known(recipe: Recipe, corpus: Corpus) -> np.ndarray:
 
     It is empty if the recipe trains on no labels.
     """
-    config, size = recipe.train, corpus.counts.distinct
+    config, size = recipe.train, corpus.counts.families
     if config.pairs != "classmates" or config.max_steps == 0:
         return np.empty(0, dtype=np.intp)
-    if (labels := corpus.label_texts(np.arange(size))) is None:
+    if (labels := corpus.label_texts(np.arange(size or corpus.counts.distinct))) is None:
         raise UserError("This recipe trains on a few labels. Set data.label to a column with two classes or more.")
     share = config.label_share
     if share == "auto":

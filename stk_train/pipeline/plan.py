@@ -11,6 +11,7 @@ import numpy as np
 
 from stk_train.config.schema import Recipe
 from stk_train.console import say
+from stk_train.corpus.families import join_families
 from stk_train.corpus.language import detect_language, tell_languages_apart
 from stk_train.corpus.prepare import Corpus, load_corpus
 from stk_train.corpus.vectors import load_embedded_corpus
@@ -66,7 +67,7 @@ class Plan:
     @cached_property
     def held_back(self) -> HeldBack:
         """The scored texts that the checkpoints are judged on. Those with a label to train on are the last resort."""
-        return hold_back(self.corpus.texts, self.samples.scored, self.known, self.recipe.seed)
+        return hold_back(self.corpus.texts[: self.samples.size], self.samples.scored, self.known, self.recipe.seed)
 
     @cached_property
     def trainable(self) -> Trainable:
@@ -116,11 +117,13 @@ def make_plan(recipe: Recipe) -> Plan:
         if not data.is_given:
             say("Using the bundled sample (model-written, model-labelled). For real data, add data.path=YOUR_FILE.csv")
         corpus = load_corpus(data)
+    corpus, vectors = join_families(corpus, data.family, vectors)
+    families = corpus.counts.families or 0
     say(account_for(corpus.counts))
     known = choose_known(recipe, corpus)
     if len(known):
         recipe = _announce_labels(recipe, corpus, known)
-    _check_size(recipe, corpus.counts.distinct)
+    _check_size(recipe, corpus.counts.distinct, families)
     if recipe.train.max_steps != 0:
         check_columns(recipe, corpus)
 
@@ -129,7 +132,7 @@ def make_plan(recipe: Recipe) -> Plan:
         recipe = change(recipe, "model", name=resolve_name(recipe.model.name, language))
     identity = recipe.defining_settings() | {"model.name": digest_model(recipe.model.name), "corpus": corpus.digest}
     root = recipe.run.dir or default_folder(recipe.name, corpus.counts.file, identity)
-    samples = Samples(recipe, corpus.counts.distinct)
+    samples = Samples(recipe, families)
     return Plan(recipe, corpus, vectors, language, identity, RunFolder(root), samples, known)
 
 
@@ -146,7 +149,7 @@ def change(recipe: Recipe, section: str, **values: object) -> Recipe:
 
 def _announce_labels(recipe: Recipe, corpus: Corpus, known: np.ndarray) -> Recipe:
     """The classes that are trained on also settle k."""
-    labels = corpus.label_texts(np.arange(corpus.counts.distinct))
+    labels = corpus.label_texts(np.arange(corpus.counts.families or 0))
     assert labels is not None
     classes, others = len(set(labels[known])), np.count_nonzero(labels != "") - len(known)
     scoring = f"Scores use only the other {others:,}." if others else "None is left to score with (train.label_share)."
@@ -154,13 +157,18 @@ def _announce_labels(recipe: Recipe, corpus: Corpus, known: np.ndarray) -> Recip
     return change(recipe, "cluster", k=classes) if recipe.cluster.k == "auto" else recipe
 
 
-def _check_size(recipe: Recipe, distinct: int) -> None:
+def _check_size(recipe: Recipe, distinct: int, families: int) -> None:
     if distinct < MIN_TEXTS:
         raise UserError(
             f"Too few distinct texts to cluster: {distinct}, where at least {MIN_TEXTS} are needed. "
             "Add records, or check that data.text names the right columns."
         )
-    limits = {"the corpus": distinct, "cluster.map_size": recipe.cluster.map_size}
+    if families < MIN_TEXTS:
+        raise UserError(
+            f"The {distinct:,} distinct texts are copies or family members of only {families}, where at least "
+            f"{MIN_TEXTS} are needed. Add records, or set data.family=off to count each text by itself."
+        )
+    limits = {"the corpus": families, "cluster.map_size": recipe.cluster.map_size}
     # With no training, the sample serves only to check a model's vectors against shuffled words.
     if not recipe.data.embeddings:
         limits["select.sample_size"] = recipe.select.sample_size

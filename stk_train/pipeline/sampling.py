@@ -16,6 +16,7 @@ class Samples:
 
     recipe: Recipe
     size: int
+    """The number of families. Only the texts that stand for them are drawn."""
 
     @cached_property
     def scored(self) -> np.ndarray:

@@ -190,8 +190,8 @@ class ModelRun:
             rows, known, untuned = plan.samples.in_space, untuned, None
         model = self._load_exported(rows, known)
         vectors = known
-        if len(rows) < plan.samples.size:
-            vectors = self._complete(np.arange(plan.samples.size), rows, known, Encoder(model, self.hardware))
+        if len(rows) < plan.corpus.counts.distinct:
+            vectors = self._complete(np.arange(plan.corpus.counts.distinct), rows, known, Encoder(model, self.hardware))
         # The main process must not delete the candidates while another is still reading them.
         self.hardware.accelerator.wait_for_everyone()
         return EmbeddedCorpus(vectors, self.history, self.tokenized.coverage, untuned=untuned)

@@ -33,11 +33,24 @@ def describe_corpus(counts: CorpusCounts) -> str:
         repeated = counts.records - counts.empty - counts.titles_only - counts.distinct_abstracts
         if repeated > counts.duplicates:
             words += f" Abstracts: {counts.distinct_abstracts:,} distinct, {repeated:,} repeated."
+    words = " ".join([words, *describe_families(counts)])
     if counts.with_shared_passages:
         words += f" Passages that many records share were left out of {counts.with_shared_passages:,}."
     if counts.long_texts:
         words += f" Long documents, read by pieces from all over them: {counts.long_texts:,}."
     return f"{words} Chemical equations removed: {counts.equations:,}." if counts.columns else words
+
+
+def describe_families(counts: CorpusCounts) -> list[str]:
+    """A sentence on the families in the `counts` of a corpus, or none if no texts were joined."""
+    if counts.families in (None, counts.distinct):
+        return []
+    how = f"with {counts.distinct - (counts.families or 0):,} near-copies joined to their twins"
+    if counts.family_columns:
+        how = f"by {', '.join(counts.family_columns)}"
+        if counts.listed_families != counts.families:
+            how = f"from {counts.listed_families:,} {how}, of which some repeat each other's text"
+    return [f"The {counts.records - counts.empty:,} records count as {counts.families:,} families, {how}."]
 
 
 def account_for(counts: CorpusCounts) -> str:

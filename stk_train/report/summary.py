@@ -2,6 +2,7 @@
 
 import shlex
 
+from stk_train.report.accounting import describe_families
 from stk_train.report.verdicts import AGREEMENTS, CRITERIA, explain_verdicts, give_answer
 from stk_train.results import Coverage, Criterion, Elbow, Result, Scores
 from stk_train.topics.tree import TopicTree
@@ -126,7 +127,7 @@ def summarise(result: Result, folder: str) -> str:
     """What a command prints last: the answer, tables and verdicts of `result`, and the files in its `folder`."""
     tables = [_align(rows) for rows in (tabulate_scores(result), tabulate_comparison(result)) if rows]
     lines = [f"{one.headline} {one.detail}" for one in explain_verdicts(result)]
-    lines += [*list_failures(result), *explain_map(result)]
+    lines += [*list_failures(result), *explain_map(result), *describe_families(result.corpus)]
     if result.tuning in ("within_spread", "did_not_help") and result.selected_by != "topic_silhouette":
         lines.append("Of the label-free recipes, recipe=domain usually does best.")
     if result.structure_found and result.k == result.curve.k:
@@ -135,7 +136,9 @@ def summarise(result: Result, folder: str) -> str:
         lines.append(f"{state_k(result)} To try another: {command}")
     files = "report.html, clusters.xlsx, clusters.csv, figures/, result.json" + (", best/" if result.model else "")
     answer = give_answer(result)
-    return "\n" + "\n\n".join([f"{answer.headline} {answer.detail}", *tables, "\n".join([*lines, f"Files in {folder}: {files}"])])
+    return "\n" + "\n\n".join(
+        [f"{answer.headline} {answer.detail}", *tables, "\n".join([*lines, f"Files in {folder}: {files}"])]
+    )
 
 
 def _align(rows: list[list[str]]) -> str:

@@ -37,7 +37,9 @@ def give_answer(result: Result) -> Verdict:
     if not stable:
         remedy = "Try another cluster.k with stk recluster."
         return Verdict("unsure", "The documents have topics, but this cut is one of many.", remedy)
-    headline = f"{stable} of these {k} topics {'holds' if stable == 1 else 'hold'} up, with {share:.0%} of the documents."
+    headline = (
+        f"{stable} of these {k} topics {'holds' if stable == 1 else 'hold'} up, with {share:.0%} of the documents."
+    )
     remedy = f"Rely on those with a stability of {_STABLE} or more. Read the others as rough, or try another cluster.k."
     return Verdict("good" if share >= _STABLE else "unsure", headline, remedy)
 

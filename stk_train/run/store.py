@@ -56,7 +56,8 @@ class Store:
         labels = np.array([]) if records.labels is None else records.labels
         codes = np.where(labels == "", NONE, np.unique(labels, return_inverse=True)[1])
         shared = np.array(sorted(records.shared), dtype=np.int64)
-        write_arrays(self.root / "records.npz", {"distinct_of": records.distinct_of, "labels": codes, "shared": shared})
+        arrays = {"distinct_of": records.distinct_of, "family_of": records.family_of, "labels": codes, "shared": shared}
+        write_arrays(self.root / "records.npz", arrays)
         with replacing(self.folder / "embeddings.npy") as partial:
             np.save(partial, records.spread(vectors, 0))
 
@@ -67,7 +68,14 @@ class Store:
             arrays = read_arrays(path)
             labels = np.where(arrays["labels"] == NONE, "", arrays["labels"].astype(str))
             shared = frozenset(map(int, arrays.get("shared", ())))
-            return Records(tables[0], tables[1], arrays["distinct_of"], labels if len(labels) else None, shared)
+            return Records(
+                tables[0],
+                tables[1],
+                arrays["distinct_of"],
+                labels if len(labels) else None,
+                shared,
+                arrays.get("family_of"),
+            )
 
     def read_vectors(self, records: Records) -> np.ndarray:
         """A vector for each distinct text of `records`."""

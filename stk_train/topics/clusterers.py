@@ -63,7 +63,10 @@ class TreeClusterer(Clusterer):
 
     @threadpool_limits.wrap(limits=1)
     def cluster(self, k: int, seed: int, threads: int) -> Clustering:
-        """2 to 4 nested levels, of which one has `k` clusters. Trees grown on samples show their stability."""
+        """2 to 4 nested levels, of which one has `k` clusters.
+
+        Samples, each with a space and a tree of its own, show their stability.
+        """
         whole = Partitioner.from_space(self.space, seed, threads)
         found = self._find_main_level(whole, np.arange(len(self.rows)), k)
         counts = plan_levels(whole.points, found, seed)
@@ -72,7 +75,7 @@ class TreeClusterer(Clusterer):
 
         def rerun(other_seed: int) -> tuple[np.ndarray, np.ndarray]:
             rows = np.sort(np.random.default_rng(other_seed).permutation(len(self.rows))[: round(wanted)])
-            sample = whole.take(rows, other_seed)
+            sample = Partitioner.from_space(self.space.rebuild(rows), other_seed, threads=1)
             return rows, grow_levels(sample, self._find_main_level(sample, rows, k), counts, main)
 
         labels = grow_levels(whole, found, counts, main)

@@ -1,4 +1,4 @@
-"""The words of a corpus: its TF-IDF space, the texts that nearly repeat each other, and those foreign to it."""
+"""The words of a corpus: its TF-IDF space, the texts that give a held-back one away, and those foreign to it."""
 
 import re
 from collections import Counter
@@ -24,7 +24,7 @@ _STRANGE_SHARE = 0.005
 _ALWAYS_FAMILIAR = 0.8
 
 
-def compute_lexical_vectors(texts: Sequence[str], seed: int) -> np.ndarray | None:
+def compute_lexical_vectors(texts: Sequence[str]) -> np.ndarray | None:
     """The latent semantic analysis of `texts`, in the shape (texts, up to 256), strongest direction first.
 
     None if the texts share next to no words.
@@ -34,13 +34,18 @@ def compute_lexical_vectors(texts: Sequence[str], seed: int) -> np.ndarray | Non
         weights = vectorizer.fit_transform(texts)
     except ValueError:
         return None
-    left, lengths, _ = randomized_svd(weights, min(_DIMENSIONS, *weights.shape), n_iter=4, random_state=seed)
+    left, lengths, _ = randomized_svd(weights, min(_DIMENSIONS, *weights.shape), n_iter=4, random_state=0)
     return left * lengths if len(lengths) > 1 else None
 
 
 def find_near_copies(texts: Sequence[str], rows: np.ndarray) -> csr_array:
     """A boolean matrix of the shape (rows, texts): which of `texts` have nearly the wording of each text in `rows`."""
-    vectorizer = HashingVectorizer(analyzer=_find_shingles, binary=True, alternate_sign=False, dtype=np.float32)
+    vectorizer = HashingVectorizer(
+        analyzer=lambda text: find_shingles(text[:_COPY_CHARACTERS]),
+        binary=True,
+        alternate_sign=False,
+        dtype=np.float32,
+    )
     own = vectorizer.transform([texts[row] for row in rows]).T.tocsr()
     blocks = (vectorizer.transform(texts[start : start + _BLOCK]) for start in range(0, len(texts), _BLOCK))
     return csr_array(vstack([block @ own >= _COPY_COSINE for block in blocks]).T)
@@ -58,11 +63,11 @@ def find_strangers(known: Sequence[str], texts: Sequence[str]) -> np.ndarray:
     return np.array([measure_familiarity(text, 0) for text in texts]) < least
 
 
+def find_shingles(text: str) -> list[str]:
+    """The terms of `text` and their pairs, since texts of one narrow topic share most of their single words."""
+    terms = _find_terms(text)
+    return terms + list(map(" ".join, pairwise(terms)))
+
+
 def _find_terms(text: str) -> list[str]:
     return [pair or word for pair, word in _TERM.findall(space_words(text[:_MAX_CHARACTERS]).lower())]
-
-
-def _find_shingles(text: str) -> list[str]:
-    """Pairs of terms too, since texts of one narrow topic share most of their single words."""
-    terms = _find_terms(text[:_COPY_CHARACTERS])
-    return terms + list(map(" ".join, pairwise(terms)))

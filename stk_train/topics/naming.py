@@ -34,19 +34,20 @@ class Topic(Value):
 def describe_topics(
     vectors: np.ndarray, records: Records, labels: np.ndarray, stability: Sequence[np.ndarray]
 ) -> tuple[tuple[Topic, ...], ...]:
-    """The topics of each level. No two of a level have one name.
+    """The topics of each level. No two of a level have one name, and a family counts once in it.
 
     `labels` has the shape (levels, texts), for the distinct texts of `records` and their `vectors`. `stability` has
     an entry for each topic of each level.
     """
-    ranked = [rank_typical(vectors, level) for level in labels]
+    once = records.families
+    ranked = [rank_typical(vectors[once], level[once]) for level in labels]
     limit = int(np.clip(_SAMPLED_TEXTS // len(ranked[-1]), _MIN_SAMPLE, _MAX_SAMPLE))
     sample = np.concatenate([one[np.linspace(0, len(one) - 1, min(limit, len(one))).astype(int)] for one in ranked[-1]])
     index, levels = TermIndex(_read_documents(records, records.first_rows[sample])), []
     for depth, level in enumerate(labels):
         parents = find_parents(level, labels[depth - 1] if depth else np.zeros_like(level))
         sizes, topics = np.bincount(level, records.weights), dict[str, Topic]()
-        for number, keywords in enumerate(index.find_keywords(level[sample], np.bincount(level), parents)):
+        for number, keywords in enumerate(index.find_keywords(level[sample], np.bincount(level[once]), parents)):
             name = name_cluster(keywords, number, taken=topics)
             topics[name] = Topic(
                 number=number,

@@ -50,11 +50,6 @@ class Partitioner:
         """A partitioner for all the texts of `space`."""
         return cls(space.points, space.features, space.embedding_size, make_graph(space.neighbours), seed, threads)
 
-    def take(self, rows: np.ndarray, seed: int) -> "Partitioner":
-        """A partitioner for only the texts in `rows`, with another `seed`, on one thread."""
-        graph = self.graph[rows][:, rows]
-        return Partitioner(self.points[rows], self.features[rows], self.embedding_size, graph, seed, threads=1)
-
     def partition(self, k: int, parents: np.ndarray | None = None) -> np.ndarray:
         """A cluster from 0 to `k` - 1 for each text. No cluster spans two of the texts' `parents`, if any."""
         within = np.zeros(len(self.points), dtype=np.intp) if parents is None else parents

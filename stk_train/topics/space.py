@@ -40,6 +40,16 @@ class TopicSpace:
     """What the space was made from: each text's own embedding and words, unsmoothed."""
     embedding_size: int
     """How many of the features' first columns come from the embedding."""
+    smoothing: float = TopicsConfig().smoothing
+    languages: np.ndarray | None = None
+    """A number for each text's language, if there are several."""
+
+    def rebuild(self, rows: np.ndarray) -> "TopicSpace":
+        """The space that only the texts in `rows` would make of their features, with links of their own."""
+        features, size = self.features[rows], self.embedding_size
+        first, languages = features[:, : size + _GRAPH_LEXICAL_DIMENSIONS], self.languages
+        count = min(self.neighbours.shape[1], _count_neighbours(len(rows)))
+        return _arrange(first, features, size, None if languages is None else languages[rows], count, self.smoothing, 1)
 
 
 def build_topic_space(
@@ -55,10 +65,8 @@ def build_topic_space(
     `untuned` has the base model's vectors, if `vectors` are a tuned one's. They keep detail that training gave up.
     `languages` has each text's language, if there are several. What sets them apart is then left out.
     """
-    # A small corpus has small topics, which many neighbours would run together.
-    count = min(config.neighbours, max(2, len(vectors) // 15))
-    languages = np.zeros(len(vectors)) if languages is None else languages
-    groups = [np.flatnonzero(languages == one) for one in np.unique(languages)]
+    languages = None if languages is None else np.unique(languages, return_inverse=True)[1]
+    groups = _group(languages, len(vectors))
 
     def centre_each(points: np.ndarray) -> np.ndarray:
         centred = np.empty_like(points)
@@ -76,13 +84,8 @@ def build_topic_space(
                 lexical, scale = _translate(centre_each(lexical), meaning, groups), _TRANSLATED_SCALE * scale
             first = np.hstack([meaning, scale * centre_each(lexical[:, :_GRAPH_LEXICAL_DIMENSIONS])])
             features = np.hstack([meaning, scale * centre_each(lexical)])
-        features = features - features.mean(axis=0)
-        points = _project(features, make_walk(_link(first, groups, count, threads)), config.smoothing)
-        second = np.hstack([(1 - _EMBEDDING_SHARE) ** 0.5 * points, _EMBEDDING_SHARE**0.5 * meaning])
-        neighbours = _link(second, groups, count, threads)
-        points = centre(_smooth(points, make_walk(neighbours), config.smoothing))
-        points += np.random.default_rng(0).normal(0, _JITTER / points.shape[1] ** 0.5, points.shape)
-        return TopicSpace(normalize(points), neighbours, features, meaning.shape[1])
+        count = min(config.neighbours, _count_neighbours(len(vectors)))
+        return _arrange(first, features, meaning.shape[1], languages, count, config.smoothing, threads)
 
 
 def build_word_space(lexical: np.ndarray) -> np.ndarray:
@@ -111,6 +114,37 @@ def add_ridge(scatter: np.ndarray, amount: float) -> np.ndarray:
 def centre(points: np.ndarray) -> np.ndarray:
     """Unit vectors that point from the mean of `points` to each of them."""
     return normalize(points - points.mean(axis=0))
+
+
+def _arrange(
+    first: np.ndarray,
+    features: np.ndarray,
+    embedding_size: int,
+    languages: np.ndarray | None,
+    count: int,
+    smoothing: float,
+    threads: int,
+) -> TopicSpace:
+    """Texts are linked by the vectors in `first`, projected by those links, linked again, and smoothed."""
+    groups, meaning = _group(languages, len(features)), features[:, :embedding_size]
+    features = features - features.mean(axis=0)
+    points = _project(features, make_walk(_link(first, groups, count, threads)), smoothing)
+    second = np.hstack([(1 - _EMBEDDING_SHARE) ** 0.5 * points, _EMBEDDING_SHARE**0.5 * meaning])
+    neighbours = _link(second, groups, count, threads)
+    points = centre(_smooth(points, make_walk(neighbours), smoothing))
+    points += np.random.default_rng(0).normal(0, _JITTER / points.shape[1] ** 0.5, points.shape)
+    return TopicSpace(normalize(points), neighbours, features, embedding_size, smoothing, languages)
+
+
+def _count_neighbours(texts: int) -> int:
+    """A small corpus has small topics, which many neighbours would run together."""
+    return max(2, texts // 15)
+
+
+def _group(languages: np.ndarray | None, texts: int) -> list[np.ndarray]:
+    return (
+        [np.arange(texts)] if languages is None else [np.flatnonzero(languages == one) for one in np.unique(languages)]
+    )
 
 
 def _reduce(points: np.ndarray, dimensions: int) -> np.ndarray:

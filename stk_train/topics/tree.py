@@ -52,11 +52,12 @@ def fit_tree(
     """The named topics of a corpus, with `k` clusters.
 
     `vectors` has a row for each distinct text of `records`. `peers` has their nearest among the `clusterer`'s rows,
-    which vote on the topics of the other texts. The result follows from `seed`, whatever the `threads`.
+    which vote on the topics of the other families. The result follows from `seed`, whatever the `threads`.
     """
     clustering = clusterer.cluster(k, seed, threads)
     main, voted = clustering.main, peers.vote(clustering.labels, clustering.main)
     voted[:, clusterer.rows] = clustering.labels
+    voted = voted[:, records.leaders]
     labels = np.stack([number_by_size(level, records.weights) for level in voted])
     stability = [
         one[before[np.unique(after, return_index=True)[1]]]

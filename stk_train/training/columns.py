@@ -28,13 +28,14 @@ def check_columns(recipe: Recipe, corpus: Corpus) -> None:
 
 
 def read_pairs(recipe: Recipe, corpus: Corpus, rows: np.ndarray) -> list[tuple[str, ...]]:
-    """A pair or triple for each record that has one, unless its text is not among the distinct texts in `rows`.
+    """A pair or triple for each record that has one, unless its family is not among the distinct texts in `rows`.
 
     Where the hard negative is missing, the positive stands in.
     """
     config = recipe.train
     columns = [_read_column(corpus, name) for name in (config.anchor, config.positive, config.negative) if name]
-    usable = np.isin(corpus.distinct_of, [NONE, *rows])
+    members = rows if corpus.family_of is None else np.flatnonzero(np.isin(corpus.family_of, rows))
+    usable = np.isin(corpus.distinct_of, [NONE, *members])
     return [
         (anchor, positive, *(negative or positive for negative in rest))
         for is_usable, anchor, positive, *rest in zip(usable, *columns, strict=True)

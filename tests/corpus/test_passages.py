@@ -37,7 +37,10 @@ def test_a_passage_that_some_records_share_is_left_out_and_shown(tmp_path, add):
 
 
 def test_a_stock_phrase_and_the_text_of_near_copies_stay(tmp_path):
-    alloy = ", ".join(f"{element}: 0.{{0}}% to 1.{{0}}%" for element in "C Si Mn P S Cr Ni Mo V Ti Nb Al Cu N".split())
+    alloy = ", ".join(
+        f"{element}: 0.{{0}}% to 1.{{0}}%"
+        for element in ["C", "Si", "Mn", "P", "S", "Cr", "Ni", "Mo", "V", "Ti", "Nb", "Al", "Cu", "N"]
+    )
     texts = [f"The invention is described below, in detail. {text}" for text in BODIES[:50]]
     texts += [f"{alloy.format(row)}. {text}" for row, text in enumerate(BODIES[50:])]
     texts += [f"{'. '.join(BODIES[:3])} Variant {word}." for word in "abcdefghijklmnopqrst"]

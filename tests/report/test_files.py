@@ -12,8 +12,8 @@ from matplotlib.text import Text
 from stk_train.report import fonts
 from stk_train.report.finished_run import read_finished_run
 from stk_train.report.paper import plot_figures
-from stk_train.report.verdicts import explain_verdicts, give_answer
 from stk_train.report.summary import summarise
+from stk_train.report.verdicts import explain_verdicts, give_answer
 from tests.support.analyst import CHINESE_TOPICS, HOSTILE, make_patents
 from tests.support.command import read_result
 from tests.support.texts import TOPICS, read_csv

@@ -37,7 +37,7 @@ def test_topics_span_languages_that_share_no_word_and_lie_far_apart(foreign):
     texts = [text[::-1] if flag else text for text, flag in zip(make_texts(500), is_foreign, strict=True)]
 
     def score(languages):
-        lexical = compute_lexical_vectors(texts, seed=0)
+        lexical = compute_lexical_vectors(texts)
         space = build_topic_space(vectors.astype(np.float32), lexical, TopicsConfig(), 1, languages=languages)
         return adjusted_rand_score(topics, Partitioner.from_space(space, 0, 1).partition(5))
 

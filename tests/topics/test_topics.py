@@ -33,7 +33,7 @@ def grow_classes(space, classes):
 
 def test_words_recover_topics_that_the_embeddings_blur():
     vectors, labels = plant(5, 400, noise=5)
-    lexical = compute_lexical_vectors(make_texts(400), seed=0)
+    lexical = compute_lexical_vectors(make_texts(400))
 
     def score(**settings):
         space = build_topic_space(vectors, lexical, TopicsConfig(**settings), threads=1)
@@ -77,7 +77,7 @@ def test_the_criterion_is_scikit_learns_silhouette_on_the_judged_rows():
 
 def test_chinese_texts_that_share_terms_are_near():
     texts = ["一种电解水制氢装置", "电解水制氢的催化剂", "镁基储氢合金材料", "储氢合金及其材料"]
-    similarities = (unit := normalize(compute_lexical_vectors(texts, seed=0))) @ unit.T
+    similarities = (unit := normalize(compute_lexical_vectors(texts))) @ unit.T
     assert min(similarities[0, 1], similarities[2, 3]) > 0.9 > 0.1 > similarities[0, 2]
 
 
