@@ -21,24 +21,29 @@ UNTUNED = "train.max_steps=0"
 
 
 def score(job: Job) -> Figures:
-    """Runs `job` with no k, cuts its tree again at the true k, and scores both. The peers get the untuned vectors."""
+    """Runs `job` with no k, cuts its tree again at the true k, and scores both.
+
+    The peers get the untuned vectors. For every method, a family counts once.
+    """
     plan = job.make_plan()
     run_recipe(plan.recipe, plan)
     run, threads = read_finished_run(plan.folder.root), plan.recipe.hardware.count_threads()
-    vectors, source = normalize(run.store.read_vectors(run.records)), run.records.source
+    records, once = run.records, run.records.families
+    all_vectors = run.store.read_vectors(records)
+    vectors = normalize(all_vectors[once])
     labellings = {
-        name: np.array(source[name].take(run.records.first_rows).to_pylist(), dtype=str)
+        name: np.array(records.source[name].take(records.first_rows[once]).to_pylist(), dtype=str)
         for name in ("label", "parent")
-        if name in source.column_names
+        if name in records.source.column_names
     }
     labels = labellings["label"]
     k = len(set(labels))
-    clusterer, peers = run.store.read_clusterer(vectors, threads)
+    clusterer, peers = run.store.read_clusterer(all_vectors, threads)
     recut = clusterer.cluster(k, job.seed, threads)
-    given_k = {"clusters": peers.vote(recut.labels, recut.main)[recut.main]}
+    given_k = {"clusters": peers.vote(recut.labels, recut.main)[recut.main, once]}
     given_k["clusters"][clusterer.rows] = recut.labels[recut.main]
     given_k["KMeans"] = fit_kmeans(vectors, k, job.seed).labels_
-    trees = {"tree": list(run.tree.assignment.labels)}
+    trees = {"tree": list(run.tree.assignment.labels[:, once])}
     if job.change == UNTUNED:
         given_k["UMAP + KMeans"], peers_trees = cluster_as_peers(vectors, k, job.seed)
         trees |= peers_trees

@@ -7,8 +7,8 @@ LIST = "SHA256SUMS"
 
 
 def seal(folder: Path) -> None:
-    """Writes SHA256SUMS in `folder`, with the hash of every file under it."""
-    lines = [f"{_digest(path)}  {name}\n" for name, path in _find_files(folder).items()]
+    """Writes SHA256SUMS in `folder`, with the hash of every other file under it."""
+    lines = [f"{_digest(path)}  {name}\n" for name, path in _find_files(folder).items() if name != LIST]
     (folder / LIST).write_text("".join(lines), encoding="utf-8")
 
 

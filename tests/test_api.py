@@ -79,4 +79,4 @@ def test_an_array_stands_for_a_file_of_embeddings(tmp_path):
     settings = {"data.embeddings": vectors, "cluster.k": 5, "cluster.runs": 2, "run.dir": tmp_path / "run"}
     run = stk_train.evaluate(make_texts(60), settings | {"hardware.threads": 1})
     np.testing.assert_allclose(run.embeddings, vectors, atol=1e-6)
-    assert run.table["cluster"].tolist() == [0, 1, 2, 3, 4] * 12
+    assert pd.factorize(run.table["cluster"])[0].tolist() == [0, 1, 2, 3, 4] * 12

@@ -51,7 +51,7 @@ class Analysis:
 
     def find_k(self, space: TopicSpace) -> KCurve:
         """How well each number of clusters fits the topic `space`."""
-        return find_k(space.points, self.plan.recipe.cluster.max_k, self.plan.recipe.seed, self.protocol.threads)
+        return find_k(space.points, self.plan.recipe.cluster.max_k, self.protocol.threads)
 
     def choose_k(self, curve: Elbow | KCurve | None) -> int:
         """The recipe's k, or else the one that `curve` suggests."""

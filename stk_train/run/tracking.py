@@ -46,11 +46,14 @@ def name_scores(scores: Scores, prefix: str) -> dict[str, float]:
 class Tracker:
     def __init__(self, folder: RunFolder, recipe: Recipe, run_id: str, kept_bytes: int) -> None:
         """Lines past `kept_bytes` are from steps that a resumed run takes again."""
-        import wandb
-
         self.file = (folder / "metrics.jsonl").open("ab")
         self.file.truncate(min(kept_bytes, self.size))
-        mode = _choose_mode(recipe.wandb)
+        self.run: Any = None
+        # Even a disabled run would take the place of a notebook's own.
+        if (mode := _choose_mode(recipe.wandb)) == "disabled":
+            return
+        import wandb
+
         try:
             self.run = wandb.init(
                 mode=mode,
@@ -82,22 +85,26 @@ class Tracker:
         row = {name: None if isinstance(one, float) and not math.isfinite(one) else one for name, one in values.items()}
         self.file.write(json.dumps({"step": step, **row}).encode() + b"\n")
         self.file.flush()
-        self.run.log({"step": step, **row})
+        if self.run:
+            self.run.log({"step": step, **row})
 
     def log_picture(self, step: int, name: str, path: Path) -> None:
         """Sends the picture at `path` to wandb, as `name` at `step`."""
-        import wandb
+        if self.run:
+            import wandb
 
-        self.run.log({"step": step, name: wandb.Image(str(path))})
+            self.run.log({"step": step, name: wandb.Image(str(path))})
 
     def summarise(self, values: dict[str, Any]) -> None:
         """Adds `values` to the summary of the wandb run."""
-        self.run.summary.update(values)
+        if self.run:
+            self.run.summary.update(values)
 
     def close(self, failed: bool) -> None:
         """Closes metrics.jsonl and ends the wandb run, which is marked as `failed` or not."""
         self.file.close()
-        self.run.finish(exit_code=int(failed))
+        if self.run:
+            self.run.finish(exit_code=int(failed))
 
 
 def _choose_mode(config: WandbConfig) -> Literal["online", "offline", "disabled"]:

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 from sklearn.cluster import HDBSCAN
 from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
 
 from stk_train.config.experiments import Reduction
 from stk_train.maps.affinities import compute_affinities, limit_perplexity
@@ -79,7 +80,9 @@ class Reductions:
         """Finds the neighbours once, and returns what lays them out for a seed."""
         config = self.protocol.config
         if reduction == "tsne":
-            affinities = compute_affinities(unit, limit_perplexity(config.perplexity, len(unit)))
+            # More threads can round a product differently, and t-SNE would then draw another map than the run's.
+            with threadpool_limits(1):
+                affinities = compute_affinities(unit, limit_perplexity(config.perplexity, len(unit)))
             return lambda seed: run_tsne(affinities, config.iterations, seed)
         return _prepare_umap(unit) if reduction == "umap" else lambda _: unit
 

@@ -69,7 +69,7 @@ class TreeClusterer(Clusterer):
         """
         whole = Partitioner.from_space(self.space, seed, threads)
         found = self._find_main_level(whole, np.arange(len(self.rows)), k)
-        counts = plan_levels(whole.points, found, seed)
+        counts = plan_levels(whole, found)
         main = counts.index(found.max() + 1)
         wanted = min(_RERUN_SHARE * len(self.rows), max(_RERUN_TEXTS, _RERUN_TOPIC_TEXTS * counts[-1]))
 

@@ -15,23 +15,28 @@ from stk_train.results import KCurve
 from stk_train.topics.kmeans import fit_kmeans
 
 _SAMPLE = 3000
-_HALVES = 5
+# A small corpus varies more from half to half, and can afford more of them.
+_HALVES, _SMALL_CORPUS_HALVES = 5, 10
 # With many clusters, one start is as good as the best of several.
 _STARTS, _STARTED_CENTRES = 3, 40
 # Two or three clusters are the steadiest cut of almost any large corpus, and tell a reader little.
-_LARGE_CORPUS, _FEW_CLUSTERS_WEIGHT = 1000, {2: 0, 3: 0.9}
+_LARGE_CORPUS, _FEW_CLUSTERS_WEIGHT = 1000, {2: 0, 3: 0.85}
 _SIZE_PENALTY = 0.3
 _GROWTH = 1.13
 _MIN_CLUSTER_SIZE = 8
 _RUNNERS_UP = 3
 
 
-def find_k(points: np.ndarray, max_k: int, seed: int, threads: int) -> KCurve:
-    """How well each k up to `max_k` fits the `points` of a topic space, and the best k."""
+def find_k(points: np.ndarray, max_k: int, threads: int) -> KCurve:
+    """How well each k up to `max_k` fits the `points` of a topic space, and the best k.
+
+    The halves are always drawn alike, since a k that moved with the seed would move every topic with it.
+    """
     weights = _FEW_CLUSTERS_WEIGHT if len(points) >= _LARGE_CORPUS else {}
-    generator = np.random.default_rng([seed, 6])
+    generator = np.random.default_rng([0, 6])
     points = generator.permutation(points)[:_SAMPLE]
-    halves = [generator.permutation(len(points))[: len(points) // 2] for _ in range(_HALVES)]
+    repeats = _HALVES if len(points) >= _LARGE_CORPUS else _SMALL_CORPUS_HALVES
+    halves = [generator.permutation(len(points))[: len(points) // 2] for _ in range(repeats)]
     total = max(float(np.square(points - points.mean(axis=0)).sum()), 1e-12)
     limit = min(max_k, max(2, len(points) // _MIN_CLUSTER_SIZE))
     counts = sorted({min(limit, round(2 * _GROWTH**step)) for step in range(60)})

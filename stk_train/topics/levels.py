@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from math import log
 
 import numpy as np
+from sklearn.preprocessing import normalize
 
 from stk_train.topics.kmeans import fit_kmeans
-from stk_train.topics.partition import Partitioner, find_centres, measure_separation
+from stk_train.topics.partition import Partitioner, find_centres, find_parents, measure_separation
 
 _MAX_LEVELS = 4
 _MIN_BRANCHES, _MAX_BRANCHES = 4, 10
@@ -15,16 +16,17 @@ _READABLE_TEXTS = 35
 _MIN_CHILDREN, _USUAL_CHILDREN = 1.8, 3
 
 
-def plan_levels(points: np.ndarray, clusters: np.ndarray, seed: int) -> list[int]:
-    """The number of topics at each of 2 to 4 levels, broad to fine, for texts at `points` in the topic space.
+def plan_levels(partitioner: Partitioner, clusters: np.ndarray) -> list[int]:
+    """The number of topics at each of 2 to 4 levels, broad to fine, for the texts of `partitioner`.
 
     One level is that of `clusters`. The broadest has at most 10 topics, and the finest about 35 texts in each.
     """
+    points, seed = _locate(partitioner, clusters), partitioner.seed
     k, leaves = int(clusters.max()) + 1, len(points) // _READABLE_TEXTS
     counts = [k, leaves] if leaves >= _MIN_CHILDREN * k else [k]
     if k > _MAX_BRANCHES:
         options = range(_MIN_BRANCHES, min(_MAX_BRANCHES, k // 2) + 1)
-        fits = {count: measure_separation(points, _merge(points, clusters, count, seed)) for count in options}
+        fits = {count: _measure_branches(points, clusters, _merge(points, clusters, count, seed)) for count in options}
         counts.insert(0, max(fits, key=fits.__getitem__))
     if len(counts) == 1:
         return [k, min(2 * k, len(points) // 2)] if k < max(len(points) // 4, _MIN_BRANCHES) else [k // 2, k]
@@ -39,7 +41,7 @@ def grow_levels(partitioner: Partitioner, clusters: np.ndarray, counts: Sequence
     """
     levels = [clusters]
     for count in reversed(counts[:main]):
-        levels.insert(0, _merge(partitioner.points, levels[0], count, partitioner.seed))
+        levels.insert(0, _merge(_locate(partitioner, clusters), levels[0], count, partitioner.seed))
     for count in counts[main + 1 :]:
         levels.append(partitioner.partition(count, parents=levels[-1]))
     return np.stack(levels)
@@ -55,6 +57,18 @@ def _fill_gaps(counts: list[int]) -> list[int]:
         steps[widest] += 1
     spans = (np.geomspace(counts[gap], counts[gap + 1], step + 1)[1:] for gap, step in enumerate(steps))
     return [counts[0], *(round(count) for span in spans for count in span)]
+
+
+def _locate(partitioner: Partitioner, clusters: np.ndarray) -> np.ndarray:
+    """Topics with no links between them lie anywhere in the topic space. Their mean content says which are akin."""
+    content = normalize(find_centres(partitioner.features, clusters))
+    return normalize(np.hstack([partitioner.points, content[clusters]]))
+
+
+def _measure_branches(points: np.ndarray, clusters: np.ndarray, branches: np.ndarray) -> float:
+    """By their texts alone, a branch of one topic is always best. So the topics' centres are judged too."""
+    centres = normalize(find_centres(points, clusters))
+    return measure_separation(points, branches) + measure_separation(centres, find_parents(clusters, branches))
 
 
 def _merge(points: np.ndarray, clusters: np.ndarray, count: int, seed: int) -> np.ndarray:

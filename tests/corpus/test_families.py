@@ -40,9 +40,7 @@ def test_near_copies_are_joined(tmp_path, length):
 
 
 def test_short_titles_and_fillings_of_one_template_stay_apart():
-    template = (
-        "This work gives a method and a device by which {} is turned into {} at a low cost and a high yield"
-    )
+    template = "This work gives a method and a device by which {} is turned into {} at a low cost and a high yield"
     texts = [template.format(*WORDS[start : start + 2]) for start in range(0, 200, 2)]
     assert not len(pair_near_copies([*texts, "how do I activate my card", "how do I cancel my card"]))
 

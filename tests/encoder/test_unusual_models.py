@@ -11,7 +11,6 @@ from sentence_transformers.sentence_transformer.modules import Pooling, Transfor
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from transformers import AutoConfig, AutoModel, BertTokenizer, PreTrainedTokenizerFast
 
-from stk_train.checksums import seal
 from stk_train.hub.files import collect_files
 from tests.encoder.test_forward import TEXTS, encode, load
 from tests.support.texts import WORDS
@@ -36,7 +35,6 @@ def test_lower_casing_is_saved_and_uploaded(tuned, hardware, tmp_path):
     BertTokenizer.from_pretrained(base, do_lower_case=False).save_pretrained(base)
     update(base / "sentence_bert_config.json", do_lower_case=True)
     load(base, hardware).save(tmp_path / "saved")
-    seal(tmp_path / "saved")
     uploaded = shutil.copytree(tmp_path / "saved", tmp_path / "uploaded")
     for name, content in collect_files(tmp_path / "saved").files.items():
         if isinstance(content, bytes):

@@ -48,7 +48,7 @@ def test_words_recover_topics_that_the_embeddings_blur():
 def test_the_number_of_planted_groups_is_found(groups):
     vectors, _ = plant(groups, 1600 if groups > 10 else 400, noise=1)
     points = build_topic_space(vectors, None, TopicsConfig(), threads=1).points
-    curve = find_k(points, max_k=100, seed=0, threads=1)
+    curve = find_k(points, max_k=100, threads=1)
     assert curve.k == pytest.approx(groups, rel=0.1)
     assert curve.k not in curve.runners_up
 

@@ -70,7 +70,7 @@ def test_150_classes_of_like_size_come_out_under_a_few_branches():
 
 def test_a_large_corpus_with_two_halves_does_not_start_from_two_topics():
     vectors, _ = scatter(draw_centres(2).repeat(4, axis=0) + 0.4 * draw_centres(8), [150] * 8, noise=1)
-    assert find_k(build_topic_space(vectors, None, TopicsConfig(), 1).points, 30, seed=0, threads=1).k >= 4
+    assert find_k(build_topic_space(vectors, None, TopicsConfig(), 1).points, 30, threads=1).k >= 4
 
 
 def test_the_tree_does_not_depend_on_the_number_of_cores():
