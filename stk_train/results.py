@@ -181,6 +181,14 @@ class KCurve(Value):
     runners_up: tuple[int, ...]
 
 
+class CutCheck(Value):
+    """The test for structure, repeated at a k that the run's own test did not have."""
+
+    untuned: SpaceScores
+    shuffled_margin: float | None
+    structure_found: bool
+
+
 class Result(Value):
     format: int = FORMAT
     model: str | None
@@ -212,5 +220,6 @@ class Result(Value):
     """Of the clusters in clusters.csv, on the embeddings."""
     levels: tuple[int, ...]
     """The number of topics at each level of the tree, broad to fine. One of them is k."""
+    cut_check: CutCheck | None = None
     reclustered: bool = False
-    """The clusters were made again from a finished run, whose checkpoints and verdicts stand."""
+    """The clusters were made again from a finished run, whose checkpoints and verdict on tuning stand."""

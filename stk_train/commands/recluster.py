@@ -8,6 +8,7 @@ from stk_train.atomic import replacing
 from stk_train.config.finished import Request
 from stk_train.console import say
 from stk_train.errors import UserError
+from stk_train.pipeline.cut_check import check_cut
 from stk_train.pipeline.finish import MappedCorpus
 from stk_train.report.finished_run import FinishedRun, read_finished_run
 from stk_train.report.summary import summarise
@@ -16,7 +17,7 @@ from stk_train.run.folder import RunFolder
 from stk_train.scoring.protocol import Protocol
 from stk_train.topics.tree import fit_tree
 
-_INHERITED = ("best", "best_trained", "maps", "metrics.jsonl", "recipe.yaml")
+_INHERITED = ("best", "best_trained", "maps", "metrics.jsonl", "recipe.yaml", "store/untuned.npz")
 
 
 def recluster(request: Request) -> Path:
@@ -50,12 +51,16 @@ def _cluster_into(folder: RunFolder, run: FinishedRun, k: int, threads: int) -> 
     vectors, (rows, maps) = store.read_vectors(records), store.read_maps()
     corpus = MappedCorpus(records, vectors, rows, maps, *store.read_clusterer(vectors, threads))
     tree, scores = fit_tree(vectors, records, corpus.clusterer, corpus.peers, k, recipe.seed, threads), run.result.final
+    protocol = Protocol(recipe.cluster, recipe.seed, threads)
     if k != scores.k:
         labels = None if records.labels is None else records.labels[rows]
-        scores = Protocol(recipe.cluster, recipe.seed, threads).rescore(vectors[rows], k, labels, maps)
+        scores = protocol.rescore(vectors[rows], k, labels, maps)
     changes = {"format": FORMAT, "reclustered": True, **corpus.describe_clusters(tree, scores)}
-    result = run.result.model_copy(update=changes)
-    sources = [*(store.folder / name for name in _INHERITED), *store.root.glob("step-*.npz")]
+    result = check_cut(run.result.model_copy(update=changes), store, protocol)
+    sources = [
+        *(store.folder / name for name in _INHERITED),
+        *store.root.glob("step-*.npz"),
+    ]
     for source in filter(Path.exists, sources):
         with replacing(folder.root / source.relative_to(store.folder.root)) as partial:
             if source.is_dir():

@@ -16,6 +16,7 @@ from stk_train.corpus.near_copies import pair_near_copies
 from stk_train.corpus.prepare import Corpus
 from stk_train.results import NONE
 
+_TEMPLATE_TEXTS, _TEMPLATE_SHARE = 10, 0.02
 _SEPARATOR = re.compile(r"[;|；\n]|, ")
 # What stands for no family, and a number that a spreadsheet has rounded.
 _NO_FAMILY = re.compile(r"\W*|0|-1|n/?a|#n/a|nan|none|null|unknown|无|[\d.,]+e\+\d+")
@@ -39,7 +40,8 @@ def join_families(corpus: Corpus, column: str | None, vectors: np.ndarray | None
     pairs = corpus.distinct_of[listed]
     if corpus.texts and column != "off" and (loose := ~np.isin(order, pairs)).any():
         copies = pair_near_copies([corpus.texts[row] for row in order])
-        pairs = np.concatenate([pairs, order[copies[loose[copies].any(axis=1)]]])
+        if not _are_templates(np.bincount(_connect(copies, size))):
+            pairs = np.concatenate([pairs, order[copies[loose[copies].any(axis=1)]]])
     families = _connect(pairs, size)
 
     # The longest text stands for its family, since another may be only a title.
@@ -58,6 +60,11 @@ def join_families(corpus: Corpus, column: str | None, vectors: np.ndarray | None
         counts=corpus.counts.model_copy(update=counts),
     )
     return joined, None if vectors is None else vectors[order]
+
+
+def _are_templates(sizes: np.ndarray) -> bool:
+    """Where most texts are in a few huge groups of near-copies, as in a log, those groups are the topics."""
+    return bool(sizes[sizes >= max(_TEMPLATE_TEXTS, _TEMPLATE_SHARE * sizes.sum())].sum() > sizes.sum() / 2)
 
 
 def _connect(pairs: np.ndarray, size: int) -> np.ndarray:

@@ -10,6 +10,7 @@ from stk_train.console import say
 from stk_train.maps.placing import place_all
 from stk_train.maps.seeded import SeededMaps
 from stk_train.pipeline.analysis import gather_records
+from stk_train.pipeline.cut_check import check_cut
 from stk_train.pipeline.plan import Plan
 from stk_train.pipeline.recorder import Recorder, open_recorder
 from stk_train.records import Records
@@ -98,7 +99,9 @@ def finish_run(recorder: Recorder, embedded: EmbeddedCorpus) -> Result:
     tree = fit_tree(
         corpus.vectors, corpus.records, corpus.clusterer, corpus.peers, scores.k, protocol.seed, protocol.threads
     )
+    store = Store(plan.folder)
     if not history.checkpoints:
+        store.write_untuned_sample(embedded.vectors[plan.samples.scored], embedded.shuffled)
         margin = recorder.analysis.measure_shuffled_margin(embedded.shuffled, scores.k)
         is_weak = recorder.analysis.is_encoder_weak(scores.embeddings, margin, scores.k)
         history = History(
@@ -122,6 +125,7 @@ def finish_run(recorder: Recorder, embedded: EmbeddedCorpus) -> Result:
         coverage=embedded.coverage,
         **corpus.describe_clusters(tree, scores),
     )
+    result = check_cut(result, store, protocol)
     corpus.write(plan.folder, result, tree, protocol.threads)
     recorder.tracker.log(history.step, name_scores(scores, "final"))
     for name in ("map", "elbow"):

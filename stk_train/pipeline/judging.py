@@ -10,6 +10,7 @@ from stk_train.pipeline.recorder import Recorder
 from stk_train.pipeline.tokenized import CheckpointVectors
 from stk_train.results import Checkpoint
 from stk_train.run.history import History
+from stk_train.run.store import Store
 from stk_train.scoring.collapse import expect_extent, find_failure
 from stk_train.scoring.search import find_hits, measure_recall
 from stk_train.training.schedule import Schedule
@@ -42,6 +43,7 @@ class Judge:
     def start_history(self, shuffled: np.ndarray | None) -> History:
         """What all checkpoints are measured against. `shuffled` has vectors of shuffled words, if any."""
         analysis, cluster = self.analysis, self.plan.recipe.cluster
+        Store(self.plan.folder).write_untuned_sample(self.untuned, shuffled)
         curve = analysis.protocol.find_elbow(self.untuned) if cluster.space == "map" else None
         # The winner's topic space gets its own curve, so the untuned one serves only to choose k.
         chosen = analysis.find_k(self.space) if self.space and not curve and cluster.k == "auto" else curve

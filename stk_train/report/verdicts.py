@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from stk_train.results import Criterion, Result
+from stk_train.results import Criterion, Result, Scores
 
 Tone = Literal["good", "unsure", "bad", "plain"]
 AGREEMENTS = {"accuracy": "accuracy", "nmi": "NMI", "ami": "AMI", "ari": "ARI"}
@@ -24,7 +24,7 @@ class Verdict:
 
 
 def give_answer(result: Result) -> Verdict:
-    """Whether to trust the clusters of `result`, and what to do next. It follows their stability, at their own k."""
+    """Whether to trust the clusters of `result`, and what to do next. It follows tests at their own k."""
     k, stable, share = result.k, *_count_stable(result)
     if not result.structure_found:
         remedy = "Check that data.text names the right columns, or add more or longer documents."
@@ -32,6 +32,9 @@ def give_answer(result: Result) -> Verdict:
     if result.weak_encoder:
         remedy = "Run recipe=domain with its default model.name and model.pooling, or with a stronger model."
         return Verdict("unsure", f"Use these {k} topics with care.", f"The encoder barely tells them apart. {remedy}")
+    if result.cut_check and not result.cut_check.structure_found:
+        remedy = f"These separate no better than chance. Try stk recluster with cluster.k={_get_tested(result).k}."
+        return Verdict("unsure", f"The documents have topics, but {k} is the wrong number.", remedy)
     if stable == k:
         return Verdict("good", f"These {k} topics hold up.", "Next, read each one's typical documents, and name it.")
     if not stable:
@@ -61,20 +64,28 @@ def grade_stability(stability: float) -> tuple[Tone, str]:
     return ("unsure", "shifting") if shown > _DISSOLVED else ("bad", "unstable")
 
 
+def _get_tested(result: Result) -> Scores:
+    return result.checkpoints[0].scores or result.final
+
+
 def _explain_structure(result: Result) -> Verdict:
-    untuned = result.checkpoints[0].scores or result.final
+    tested, check = _get_tested(result), result.cut_check
+    untuned, margin = (check.untuned, check.shuffled_margin) if check else (tested.embeddings, result.shuffled_margin)
     when = "The" if result.tuning == "not_trained" else "Before any training, the"
-    at_k = "" if untuned.k == result.k else f" at k = {untuned.k}"
+    at_k = "" if check or tested.k == result.k else f" at k = {tested.k}"
     detail = (
-        f"{when} documents' separation into groups (the silhouette){at_k} is {untuned.embeddings.silhouette.mean:.3f}, "
-        f"where random data of the same shape scores {untuned.embeddings.floor.mean:.3f}."
+        f"{when} documents' separation into groups (the silhouette){at_k} is {untuned.silhouette.mean:.3f}, "
+        f"where random data of the same shape scores {untuned.floor.mean:.3f}."
     )
     if result.weak_encoder:
         detail += " Chance could explain that, but not how the texts share their words."
         return Verdict("unsure", "Structure found in the words, but the encoder barely sees it.", detail)
+    if result.structure_found and check and not check.structure_found:
+        headline = f"Structure found at k = {tested.k}, but not at k = {result.k}."
+        return Verdict("unsure", headline, f"{detail} Chance can explain that.")
     if result.structure_found:
         return Verdict("good", "Structure found.", detail)
-    if (margin := result.shuffled_margin or 0) > 0:
+    if margin and margin > 0:
         detail += f" The same texts with their words shuffled score {margin:.3f} above random data too."
     return Verdict(
         "bad", "No structure found.", f"{detail} Chance can explain that, so do not read the clusters as topics."

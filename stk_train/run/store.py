@@ -132,6 +132,18 @@ class Store:
             rows, classes = arrays.pop("rows"), arrays.pop("classes", None)
             return TreeClusterer(rows, TopicSpace(**arrays), classes), peers
 
+    def write_untuned_sample(self, vectors: np.ndarray, shuffled: np.ndarray | None) -> None:
+        """Writes the untuned `vectors` of the scored sample, and those of its `shuffled` words if there are any."""
+        write_arrays(self.root / "untuned.npz", {"vectors": vectors, "shuffled": shuffled})
+
+    def read_untuned_sample(self) -> tuple[np.ndarray, np.ndarray | None] | None:
+        """What `write_untuned_sample` wrote, or None for a format 1 run, which kept no such vectors."""
+        if not (self.root / "untuned.npz").is_file():
+            return None
+        with reading(self.root / "untuned.npz") as path:
+            arrays = read_arrays(path)
+            return arrays["vectors"], arrays.get("shuffled")
+
     def write_step_map(self, step: int, rows: np.ndarray, points: np.ndarray) -> None:
         """Writes the `points` of the scored sample, whose distinct texts are `rows`, at the checkpoint `step`."""
         write_arrays(self.root / f"step-{step}.npz", {"rows": rows, "points": points})

@@ -26,7 +26,8 @@ def test_another_k_needs_no_model_and_leaves_the_run_alone(stk, topics_run, tmp_
     run = shutil.copytree(topics_run, tmp_path / "run")
     (run / "best/model.safetensors").write_text("not loaded")
     before = snapshot(run)
-    assert "at k = 5" in stk("recluster", "run.dir=run", "cluster.k=8", "hardware.threads=1")
+    output = stk("recluster", "run.dir=run", "cluster.k=8", "hardware.threads=1")
+    assert f"is {read_result(tmp_path / 'run-k8')['cut_check']['untuned']['silhouette']['mean']:.3f}, where" in output
     assert snapshot(run) == before
     finer = tmp_path / "run-k8"
     old, new, result = read_csv(run / "clusters.csv"), read_csv(finer / "clusters.csv"), read_result(finer)
@@ -39,6 +40,13 @@ def test_another_k_needs_no_model_and_leaves_the_run_alone(stk, topics_run, tmp_
     assert (finer / "best/model.safetensors").read_text() == "not loaded"
     assert "nothing to do" in stk("recluster", "run.dir=run", "cluster.k=8")
     assert open_run(finer).recluster(5).table.equals(open_run(run).table)
+
+
+def test_a_cut_that_chance_could_make_gets_no_green_answer(stk, map_run, tmp_path):
+    output = stk("recluster", f"run.dir={map_run}", "cluster.k=30", "out=many")
+    assert "The documents have topics, but 30 is the wrong number." in output
+    assert "Structure found at k = 3, but not at k = 30." in output
+    assert "These 3 topics hold up." in stk("recluster", "run.dir=many", "cluster.k=3", "out=back")
 
 
 def test_on_the_map_another_k_scores_as_a_fresh_run_does(stk, map_run, tmp_path):

@@ -1,0 +1,21 @@
+"""A verdict on structure holds for one k. Clusters with another k face the test again."""
+
+from stk_train.results import CutCheck, Result
+from stk_train.run.store import Store
+from stk_train.scoring.protocol import Protocol
+from stk_train.scoring.structure import has_structure
+
+
+def check_cut(result: Result, store: Store, protocol: Protocol) -> Result:
+    """`result`, with its k tested by `protocol` on the untuned vectors in `store`, unless step 0 had that k."""
+    first, check = result.checkpoints[0].scores, None
+    if first and first.k != result.k and (sample := store.read_untuned_sample()):
+        untuned, shuffled = sample
+        if result.k <= len(untuned) // 2:
+            scores, margin = protocol.score_embeddings(untuned, result.k), None
+            if shuffled is not None and result.k <= len(shuffled) // 2:
+                margin = protocol.score_embeddings(shuffled, result.k).margin.mean
+            check = CutCheck(untuned=scores, shuffled_margin=margin, structure_found=has_structure(scores, margin))
+    # The corpus has structure if any k shows it.
+    is_found = result.structure_found or bool(check and check.structure_found)
+    return result.model_copy(update={"cut_check": check, "structure_found": is_found})
