@@ -1,24 +1,28 @@
 """The commands as functions, for notebooks. A setting has the key that it has on the command line."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from stk_train.commands.assign import assign
+from stk_train.commands.edit import edit
 from stk_train.commands.recluster import recluster
 from stk_train.commands.train import run_recipe
-from stk_train.config.finished import load_request
+from stk_train.commands.update import update
+from stk_train.config.finished import Request, load_request
 from stk_train.config.loader import load_recipe
-from stk_train.pipeline.in_memory import Data, Settings, as_arguments, naming_input
+from stk_train.pipeline.in_memory import Data, Settings, as_arguments, naming_edits, naming_input
 from stk_train.pipeline.plan import make_plan
 from stk_train.report.finished_run import FinishedRun, read_finished_run
+from stk_train.report.landscape import tabulate_leaders
 from stk_train.report.paper import plot_figures
-from stk_train.report.spreadsheet import as_frame, tabulate_topics
+from stk_train.report.spreadsheet import as_frame
 from stk_train.results import Result
 
 if TYPE_CHECKING:
@@ -57,7 +61,17 @@ class Run:
     @cached_property
     def topics(self) -> pd.DataFrame:
         """A row for each topic at each level of the tree, with its parent, as on the workbook's Topics sheet."""
-        return as_frame(tabulate_topics(self._finished.tree))
+        return as_frame(self._finished.tabulate_topics())
+
+    @cached_property
+    def leaders(self) -> pd.DataFrame:
+        """The leading applicants, countries and so on of each topic, as on the workbook's Leaders sheet."""
+        return as_frame(tabulate_leaders(self._finished.tree, self._finished.census))
+
+    @property
+    def changes(self) -> list[str]:
+        """What edits and updates have done to the topics, a sentence each."""
+        return self._finished.store.read_changes()
 
     @cached_property
     def embeddings(self) -> np.ndarray:
@@ -67,7 +81,7 @@ class Run:
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
-        """By name: map and elbow; trends where there are years; loss and criterion after training."""
+        """By name: map and elbow; trends and applicants where those are known; loss and criterion after training."""
         return plot_figures(self._finished)
 
     @cached_property
@@ -100,8 +114,50 @@ class Run:
         Returns:
             The new run. This one is left as it is.
         """
-        values = as_arguments({"run.dir": self.folder, "cluster.k": k, "out": out or ""})
-        return open_run(recluster(load_request("recluster", values)))
+        return open_run(recluster(self._request("recluster", {"cluster.k": k}, out)))
+
+    def categorise(self, categories: str | Path | Iterable[Mapping[str, Any]], out: str | Path | None = None) -> "Run":
+        """Sorts the records into your own categories, as `stk recluster cluster.categories=FILE` does.
+
+        Args:
+            categories: The path of a table, or a DataFrame or list of dicts, with name, description and parent.
+            out: The new run folder. By default it lies beside this one.
+
+        Returns:
+            The new run. This one is left as it is.
+        """
+        with naming_input(categories, None) as values:
+            return open_run(recluster(self._request("recluster", {"cluster.categories": values["data.path"]}, out)))
+
+    def edit(self, edits: str | Path | Sequence[Mapping[str, Any]], out: str | Path | None = None) -> "Run":
+        """Merges, renames, splits, moves and excludes, as `stk edit` does.
+
+        Args:
+            edits: The path of an edits file, or its list, such as [{"merge": {"topics": [1, 3], "name": "Storage"}}].
+            out: The new run folder. By default it lies beside this one.
+
+        Returns:
+            The new run. This one is left as it is.
+        """
+        with naming_edits(edits) as path:
+            return open_run(edit(self._request("edit", {"edits": path}, out)))
+
+    def update(self, data: Data, settings: Settings | None = None, out: str | Path | None = None) -> "Run":
+        """Adds new records under the same topics, and under new ones where they fit none, as `stk update` does.
+
+        Args:
+            data: A path, a list of texts or of dicts, a DataFrame or a Dataset.
+            settings: Keys of `stk update`, such as {"data.text": ["name", "claims"]}.
+            out: The new run folder. By default it lies beside this one.
+
+        Returns:
+            The new run, whose `changes` say what grew and what is new. This one is left as it is.
+        """
+        with naming_input(data, settings) as values:
+            return open_run(update(self._request("update", values, out)))
+
+    def _request(self, command: str, settings: Settings, out: str | Path | None) -> Request:
+        return load_request(command, as_arguments({"out": out or "", **settings, "run.dir": self.folder}))
 
 
 def open_run(folder: str | Path) -> Run:

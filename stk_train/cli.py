@@ -19,6 +19,8 @@ _COMMANDS = {
     "compare": "run.dir=RUN, or models=A,B data.path=PATH the paper's table and maps; ranks models",
     "sweep": "recipe=NAME KEY=A,B,C ...                   a run for each combination, ranked",
     "recluster": "run.dir=FOLDER cluster.k=K [out=NEW]    cluster a finished run again, into a new folder",
+    "edit": "run.dir=FOLDER edits=F.yaml [out=NEW]        merge, rename, split, move and exclude topics",
+    "update": "run.dir=FOLDER data.path=PATH [out=NEW]    add new records under the same topics",
     "assign": "run.dir=FOLDER data.path=PATH out=F.csv    place new documents in a finished run's clusters",
     "report": "run.dir=FOLDER                             draw a finished run's page and figures again",
     "prepare": "data.path=PATH out=FILE.jsonl             write what was read, with no model",
@@ -90,6 +92,16 @@ def _run_command(command: str, values: dict[str, str]) -> None:
             from stk_train.commands.recluster import recluster
 
             recluster(request)
+        case "edit":
+            request = load_request(command, values)
+            from stk_train.commands.edit import edit
+
+            edit(request)
+        case "update":
+            request = load_request(command, values)
+            from stk_train.commands.update import update
+
+            update(request)
         case "assign":
             request = load_request(command, values)
             from stk_train.commands.assign import write_assignments

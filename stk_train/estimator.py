@@ -188,9 +188,11 @@ class TopicModel(ClusterMixin, TransformerMixin, BaseEstimator):
         self._fitted, tree, verdicts = fitted, fitted.tree, fitted.verdicts
         self.levels_ = fitted.records.spread(tree.assignment.labels.T, NONE)
         self.labels_ = self.levels_[:, tree.main]
-        self.tree_ = as_frame(tabulate_topics(tree))
+        self.tree_ = as_frame(tabulate_topics(tree, fitted.records))
         self.topics_ = self.tree_[self.tree_["level"] == tree.main + 1].reset_index(drop=True)
-        self.cluster_centers_ = find_centres(normalize(fitted.vectors), tree.cluster_labels)
+        kept = tree.cluster_labels != NONE
+        places = np.unique(tree.cluster_labels[kept], return_inverse=True)[1]
+        self.cluster_centers_ = find_centres(normalize(fitted.vectors[kept]), places)
         self.structure_found_, self.tuning_ = verdicts.structure_found, verdicts.tuning
         self.comparison_, self.encoder_ = verdicts.comparison, fitted.encoder
 

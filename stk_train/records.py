@@ -22,17 +22,17 @@ class Records:
     shared: frozenset[int] = frozenset()
     """Hashes of the clauses in the passages that were left out. New records must lose them too."""
     family_of: np.ndarray | None = None
-    """For each distinct text, the one that stands for its family. Those come first. None if each stands alone."""
+    """For each distinct text, the one that stands for its family. None if each stands alone."""
 
     @cached_property
     def leaders(self) -> np.ndarray:
         """For each distinct text, the one that stands for it, which may be itself."""
         return np.arange(len(self.weights)) if self.family_of is None else self.family_of
 
-    @property
-    def families(self) -> slice:
+    @cached_property
+    def families(self) -> np.ndarray:
         """The distinct texts that stand for the families."""
-        return slice(self.leaders.max() + 1)
+        return np.unique(self.leaders)
 
     @cached_property
     def has_text(self) -> np.ndarray:
@@ -53,6 +53,11 @@ class Records:
     def list_field(self, name: str, rows: np.ndarray | Sequence[int]) -> list[str]:
         """The field `name` of the records in `rows`."""
         return self.fields[name].take(np.asarray(rows, dtype=int)).to_pylist()
+
+    def list_texts(self, texts: np.ndarray) -> list[str]:
+        """The title, keywords and abstract of each of the distinct `texts`, as one string."""
+        fields = (self.list_field(name, self.first_rows[texts]) for name in ("title", "keywords", "abstract"))
+        return [" ".join(filter(None, parts)) for parts in zip(*fields, strict=True)]
 
     def spread(self, values: np.ndarray, missing: float) -> np.ndarray:
         """Gives each record its distinct text's row of `values`, and an empty record `missing`."""

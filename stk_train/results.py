@@ -207,6 +207,7 @@ class Result(Value):
     final: Scores
     checkpoints: tuple[Checkpoint, ...]
     cluster_sizes: tuple[int, ...]
+    """In the order of the clusters' ids, less the retired ones."""
     agreement: dict[str, float]
     """Of clusters.csv with the labels; empty without labels."""
     curve: Elbow | KCurve
@@ -214,12 +215,14 @@ class Result(Value):
     """How far the untuned silhouette on the embeddings lies above its floor once the words are shuffled."""
     corpus: CorpusCounts
     coverage: Coverage | None
-    cluster_stability: tuple[float, ...] = ()
-    """For each cluster, its mean Jaccard overlap with its best match under other seeds."""
+    cluster_stability: tuple[float | None, ...] = ()
+    """For each cluster, its mean Jaccard overlap with its best match under other seeds. None if a user made it."""
     cluster_silhouette: float | None = None
     """Of the clusters in clusters.csv, on the embeddings."""
     levels: tuple[int, ...]
     """The number of topics at each level of the tree, broad to fine. One of them is k."""
     cut_check: CutCheck | None = None
+    edited: bool = False
+    """The topics are not simply a cut of the data: edits, an update or the user's categories shaped them."""
     reclustered: bool = False
     """The clusters were made again from a finished run, whose checkpoints and verdict on tuning stand."""

@@ -19,7 +19,9 @@ _DATA: tuple[str, ...] = (
 )
 _DATA += ("data.year", "data.id", "data.record")
 FINISHED_COMMANDS = {
-    "recluster": ("run.dir", "cluster.k", "out", "hardware.threads"),
+    "recluster": ("run.dir", "cluster.k", "cluster.categories", "report.by", "out", "hardware.threads"),
+    "edit": ("run.dir", "edits", "report.by", "out", "hardware.threads"),
+    "update": ("run.dir", *_DATA, "report.by", "out", "hardware.threads", "hardware.precision"),
     "assign": ("run.dir", *_DATA, "out", "hardware.threads", "hardware.precision"),
     "report": ("run.dir",),
 }
@@ -33,6 +35,7 @@ class Request:
     """What was given, and defaults for the rest. The run's own recipe is in its folder."""
     typed_keys: frozenset[str]
     out: Path | None
+    edits: Path | None
 
 
 def load_request(command: str, values: dict[str, str]) -> Request:
@@ -44,12 +47,14 @@ def load_request(command: str, values: dict[str, str]) -> Request:
     if unknown := [key for key in values if key not in known]:
         nearest = "".join(f" Did you mean {key}?" for key in get_close_matches(unknown[0], known, n=1))
         raise UserError(f"`stk {command}` has no key {unknown[0]!r}.{nearest} It takes: {', '.join(known)}.")
-    settings = load_recipe(None, {key: value for key, value in values.items() if key != "out"})
+    settings = load_recipe(None, {key: value for key, value in values.items() if key not in ("out", "edits")})
     if not settings.run.dir:
         raise UserError("Name the finished run, such as run.dir=checkpoints/my-run.")
-    if command == "recluster" and "cluster.k" not in values:
-        raise UserError("Name the number of clusters, such as cluster.k=8.")
-    if command == "assign" and not (settings.data.is_given or settings.data.embeddings):
+    if command == "recluster" and ("cluster.k" in values) == bool(settings.cluster.categories):
+        raise UserError("Name the number of clusters, such as cluster.k=8, or else cluster.categories=FILE.")
+    if command == "edit" and not (values.get("edits") or "report.by" in values):
+        raise UserError("Name the file of edits, such as edits=edits.yaml.")
+    if command in ("assign", "update") and not (settings.data.is_given or settings.data.embeddings):
         raise UserError("Name the new documents, such as data.path=new.csv.")
-    out = Path(values["out"]).expanduser().absolute() if values.get("out") else None
-    return Request(command, settings.run.dir, settings, frozenset(values), out)
+    out, edits = (Path(values[key]).expanduser().absolute() if values.get(key) else None for key in ("out", "edits"))
+    return Request(command, settings.run.dir, settings, frozenset(values), out, edits)

@@ -1,5 +1,6 @@
 """A recipe file and key=value arguments become one checked Recipe."""
 
+from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
@@ -66,6 +67,13 @@ def load_publish(arguments: dict[str, str]) -> tuple[Path, HubConfig]:
 def dump_recipe(recipe: Recipe) -> str:
     """`recipe` as YAML. It leaves out hub.*, so that running a saved recipe never uploads."""
     return yaml.safe_dump(recipe.model_dump(mode="json", exclude={"hub"}), sort_keys=False, allow_unicode=True)
+
+
+def set_breakdowns(recipe: str, columns: Sequence[str]) -> str:
+    """The YAML text of a saved `recipe`, with `columns` as report.by."""
+    return yaml.safe_dump(
+        yaml.safe_load(recipe) | {"report": {"by": list(columns)}}, sort_keys=False, allow_unicode=True
+    )
 
 
 def _read_nulls(arguments: dict[str, str]) -> dict[str, Any]:

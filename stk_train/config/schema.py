@@ -55,6 +55,7 @@ class TopicsConfig(Section):
 class ClusterConfig(Section):
     space: Literal["map", "topics"] = Field("map", description="where the final clusters are found: map or topics")
     k: Annotated[int, Field(ge=2)] | Auto = Field("auto", description="number of clusters; auto: from the data")
+    categories: AbsolutePath | None = Field(None, description="a table of your own topics: name, description, parent")
     max_k: int = Field(15, ge=3, description="largest k that auto considers")
     runs: int = Field(10, ge=2, description="seeds that each score is averaged over")
     perplexity: float = Field(30, ge=1, description="t-SNE perplexity; lowered for a small corpus")
@@ -68,6 +69,10 @@ class SelectConfig(Section):
         description="picks the checkpoint: word_silhouette, topic_silhouette, or the paper's map_silhouette",
     )
     sample_size: int = Field(1000, ge=10, description="texts in the fixed sample that checkpoints are scored on")
+
+
+class ReportConfig(Section):
+    by: Names = Field((), description="further columns to break the topics down by, such as inventor")
 
 
 class RunConfig(Section):
@@ -112,6 +117,7 @@ class Recipe(Section):
     topics: TopicsConfig = TopicsConfig()
     cluster: ClusterConfig = ClusterConfig()
     select: SelectConfig = SelectConfig()
+    report: ReportConfig = ReportConfig()
     run: RunConfig = RunConfig()
     hardware: HardwareConfig = HardwareConfig()
     wandb: WandbConfig = WandbConfig()

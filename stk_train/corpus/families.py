@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -35,14 +36,10 @@ def join_families(corpus: Corpus, column: str | None, vectors: np.ndarray | None
         for row, content in enumerate(contents)
     ]
     order = np.array(sorted(range(size), key=keys.__getitem__), dtype=np.intp)
-    names = _find_columns(corpus, column)
-    listed = _pair_by_columns(corpus, names)
-    pairs = corpus.distinct_of[listed]
-    if corpus.texts and column != "off" and (loose := ~np.isin(order, pairs)).any():
-        copies = pair_near_copies([corpus.texts[row] for row in order])
-        if not _are_templates(np.bincount(_connect(copies, size))):
-            pairs = np.concatenate([pairs, order[copies[loose[copies].any(axis=1)]]])
-    families = _connect(pairs, size)
+    names, positions = find_family_columns(corpus.source.column_names, column), np.append(order.argsort(), NONE)
+    listed = pair_by_columns(corpus.source.data.table, names, corpus.distinct_of)
+    texts = [corpus.texts[row] for row in order] if corpus.texts and column != "off" else []
+    families = group_texts(texts, positions[corpus.distinct_of[listed]], size)[positions[:-1]]
 
     # The longest text stands for its family, since another may be only a title.
     by_length = order[np.argsort([-len(contents[row]) for row in order], kind="stable")]
@@ -62,6 +59,18 @@ def join_families(corpus: Corpus, column: str | None, vectors: np.ndarray | None
     return joined, None if vectors is None else vectors[order]
 
 
+def group_texts(texts: Sequence[str], listed: np.ndarray, size: int) -> np.ndarray:
+    """A family's number for each of `size` distinct texts, from the pairs of them that a column has `listed`.
+
+    One that is in no such pair joins its near-copies among the `texts`, unless those are left out.
+    """
+    if texts and (loose := ~np.isin(np.arange(size), listed)).any():
+        copies = pair_near_copies(texts)
+        if not _are_templates(np.bincount(_connect(copies, size))):
+            listed = np.concatenate([listed, copies[loose[copies].any(axis=1)]])
+    return _connect(listed, size)
+
+
 def _are_templates(sizes: np.ndarray) -> bool:
     """Where most texts are in a few huge groups of near-copies, as in a log, those groups are the topics."""
     return bool(sizes[sizes >= max(_TEMPLATE_TEXTS, _TEMPLATE_SHARE * sizes.sum())].sum() > sizes.sum() / 2)
@@ -71,23 +80,25 @@ def _connect(pairs: np.ndarray, size: int) -> np.ndarray:
     return connected_components(coo_array((np.ones(len(pairs)), pairs.T), shape=(size, size)), directed=False)[1]
 
 
-def _find_columns(corpus: Corpus, column: str | None) -> list[str]:
-    """Exports that were merged may each have their own column, but a record follows only the first that it fills."""
-    names = corpus.source.column_names
+def find_family_columns(names: Sequence[str], column: str | None) -> list[str]:
+    """Those of a table's column `names` that give a family, the narrowest kind first. `column` is data.family."""
     if column:
         return [] if column == "off" else [require_column({name: [] for name in names}, column, "data.family")]
     found = [name for name in names if fold_name(name) in FAMILY_WORDS]
     return sorted(found, key=lambda name: FAMILY_WORDS.index(fold_name(name)))
 
 
-def _pair_by_columns(corpus: Corpus, names: Sequence[str]) -> np.ndarray:
-    """Pairs of records. A cell is a family's id, or a list of its members, which may differ between them."""
+def pair_by_columns(source: pa.Table, names: Sequence[str], distinct_of: np.ndarray) -> np.ndarray:
+    """Pairs of the records in `source` that are of one family, by the first of the columns `names` that each fills.
+
+    A cell is a family's id, or a list of its members. A record whose entry in `distinct_of` is NONE joins none.
+    """
     first: dict[tuple[str, str], int] = {}
     pairs = []
-    for row, cells in enumerate(zip(*(corpus.source[name][:] for name in names), strict=True)):
+    for row, cells in enumerate(zip(*(source[name].to_pylist() for name in names), strict=True)):
         for name, cell in zip(names, cells, strict=True):
             members = (one.strip().casefold() for one in _SEPARATOR.split(cell))
-            if corpus.distinct_of[row] != NONE and (known := [one for one in members if not _NO_FAMILY.fullmatch(one)]):
+            if distinct_of[row] != NONE and (known := [one for one in members if not _NO_FAMILY.fullmatch(one)]):
                 pairs += [(first.setdefault((name, one), row), row) for one in known]
                 break
     return np.array(pairs, dtype=np.intp).reshape(-1, 2)

@@ -12,6 +12,8 @@ from stk_train.corpus.counting import count_records, number_distinct
 from stk_train.corpus.prepare import Corpus, load_corpus
 from stk_train.errors import UserError
 
+_OF_TEXTS = ("files", "skipped", "titles_only", "distinct_abstracts")
+
 
 def load_embedded_corpus(path: Path, config: DataConfig) -> tuple[Corpus, np.ndarray]:
     """The corpus of the .npy file at `path`, and its vectors in the shape (distinct texts, size).
@@ -35,6 +37,7 @@ def load_embedded_corpus(path: Path, config: DataConfig) -> tuple[Corpus, np.nda
             "Give one vector for each record, in the same order."
         )
     texts = corpus.prepared.select(first_rows)["text"][:]
+    counts = counts.model_copy(update={name: getattr(corpus.counts, name) for name in _OF_TEXTS})
     corpus = replace(corpus, distinct_of=distinct_of, texts=texts, counts=counts, digest=corpus.digest + digest)
     return corpus, vectors[first_rows]
 

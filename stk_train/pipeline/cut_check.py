@@ -7,9 +7,12 @@ from stk_train.scoring.structure import has_structure
 
 
 def check_cut(result: Result, store: Store, protocol: Protocol) -> Result:
-    """`result`, with its k tested by `protocol` on the untuned vectors in `store`, unless step 0 had that k."""
+    """`result`, with its k tested by `protocol` on the untuned vectors in `store`, unless step 0 had that k.
+
+    Topics that a user chose are no cut of the data, and face no such test.
+    """
     first, check = result.checkpoints[0].scores, None
-    if first and first.k != result.k and (sample := store.read_untuned_sample()):
+    if first and not result.edited and first.k != result.k and (sample := store.read_untuned_sample()):
         untuned, shuffled = sample
         if result.k <= len(untuned) // 2:
             scores, margin = protocol.score_embeddings(untuned, result.k), None

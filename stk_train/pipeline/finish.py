@@ -10,6 +10,7 @@ from stk_train.console import say
 from stk_train.maps.placing import place_all
 from stk_train.maps.seeded import SeededMaps
 from stk_train.pipeline.analysis import gather_records
+from stk_train.pipeline.categories import make_category_clusterer
 from stk_train.pipeline.cut_check import check_cut
 from stk_train.pipeline.plan import Plan
 from stk_train.pipeline.recorder import Recorder, open_recorder
@@ -21,14 +22,14 @@ from stk_train.report.paper import write_figures
 from stk_train.report.spreadsheet import write_csv
 from stk_train.report.summary import list_largest
 from stk_train.report.workbook import write_workbook
-from stk_train.results import Checkpoint, Coverage, Elbow, KCurve, Result, Scores
+from stk_train.results import NONE, Checkpoint, Coverage, Elbow, KCurve, Result, Scores
 from stk_train.run.folder import RunFolder
 from stk_train.run.history import History
 from stk_train.run.store import Store
 from stk_train.run.tracking import name_scores
 from stk_train.scoring.agreement import score_agreement
 from stk_train.scoring.silhouette import compute_silhouette
-from stk_train.topics.clusterers import Clusterer, MapClusterer
+from stk_train.topics.clusterers import Clusterer, MapClusterer, StoredClusterer
 from stk_train.topics.membership import Peers, find_peers
 from stk_train.topics.tree import TopicTree, fit_tree
 
@@ -55,27 +56,40 @@ class MappedCorpus:
     vectors: np.ndarray
     mapped_rows: np.ndarray
     maps: SeededMaps
-    clusterer: Clusterer
+    clusterer: StoredClusterer
     peers: Peers
 
     def describe_clusters(self, tree: TopicTree, scores: Scores) -> dict[str, Any]:
         """The fields of a Result that follow from the `tree`, and from the protocol's `scores` for its k."""
-        clusters, labels, rows, once = tree.cluster_labels, self.records.labels, self.mapped_rows, self.records.families
+        clusters, labels = tree.cluster_labels, self.records.labels
+        rows, once = (one[clusters[one] != NONE] for one in (self.mapped_rows, self.records.families))
         return {
-            "k": scores.k,
+            "k": len(tree.clusters),
             "final": scores,
             "silhouette": scores.map.silhouette.mean,
             "noise_silhouette": scores.map.floor.mean,
-            "levels": tuple(map(len, tree.levels)),
+            "levels": tuple(len(tree.list_topics(depth)) for depth in range(len(tree.levels))),
             "cluster_sizes": tuple(one.size for one in tree.clusters),
             "cluster_stability": tuple(one.stability for one in tree.clusters),
             "cluster_silhouette": compute_silhouette(normalize(self.vectors[rows]), clusters[rows]),
             "agreement": {} if labels is None else score_agreement(labels[once], clusters[once]),
         }
 
-    def write(self, folder: RunFolder, result: Result, tree: TopicTree, threads: int) -> None:
-        """Writes the store, tables, figures and page of `result` and its `tree` to `folder`."""
-        points = place_all(self.vectors, tree.cluster_labels, self.mapped_rows, self.maps.points, threads)
+    def describe_changed(self, result: Result, tree: TopicTree) -> Result:
+        """`result`, for the `tree` that an edit or an update made of its own. The scores of the model stand."""
+        return result.model_copy(
+            update={"edited": True, "cut_check": None, **self.describe_clusters(tree, result.final)}
+        )
+
+    def write(
+        self, folder: RunFolder, result: Result, tree: TopicTree, threads: int, points: np.ndarray | None = None
+    ) -> None:
+        """Writes the store, tables, figures and page of `result` and its `tree` to `folder`.
+
+        `points` has the distinct texts' places on the map, if they are not to be worked out.
+        """
+        if points is None:
+            points = place_all(self.vectors, tree.cluster_labels, self.mapped_rows, self.maps.points, threads)
         store = Store(folder)
         store.write_texts(self.records)
         store.write_topic_model(tree, self.records, self.vectors)
@@ -96,9 +110,12 @@ def finish_run(recorder: Recorder, embedded: EmbeddedCorpus) -> Result:
     """Clusters and scores the `embedded` corpus, writes everything to the `recorder`'s folder, and gives the result."""
     plan, protocol, history = recorder.plan, recorder.analysis.protocol, embedded.history
     corpus, scores, curve = _map_corpus(recorder, embedded)
-    tree = fit_tree(
-        corpus.vectors, corpus.records, corpus.clusterer, corpus.peers, scores.k, protocol.seed, protocol.threads
-    )
+    clusterer: Clusterer = corpus.clusterer
+    if plan.categories:
+        clusterer = make_category_clusterer(
+            plan.categories, plan.folder, clusterer, corpus.records, corpus.vectors, protocol.threads
+        )
+    tree = fit_tree(corpus.vectors, corpus.records, clusterer, corpus.peers, scores.k, protocol.seed, protocol.threads)
     store = Store(plan.folder)
     if not history.checkpoints:
         store.write_untuned_sample(embedded.vectors[plan.samples.scored], embedded.shuffled)
@@ -123,6 +140,7 @@ def finish_run(recorder: Recorder, embedded: EmbeddedCorpus) -> Result:
         shuffled_margin=history.shuffled_margin,
         corpus=plan.corpus.counts,
         coverage=embedded.coverage,
+        edited=bool(plan.categories),
         **corpus.describe_clusters(tree, scores),
     )
     result = check_cut(result, store, protocol)

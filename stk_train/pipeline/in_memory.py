@@ -1,6 +1,7 @@
 """Data in memory is written to a temporary file, so that it is read exactly as a file on the command line is."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 from datasets import ClassLabel, Dataset
 
+from stk_train.atomic import write_text
 from stk_train.corpus.records import Record, as_text
 from stk_train.errors import UserError
 from stk_train.jsonl import write_jsonl
@@ -39,6 +41,19 @@ def naming_input(data: Data | None, settings: Settings | None) -> Iterator[dict[
         # accelerate keeps one state for the process, and refuses a second run with another precision.
         if not is_borrowed:
             AcceleratorState._reset_state(reset_partial_state=True)
+
+
+@contextmanager
+def naming_edits(edits: str | PathLike[str] | Sequence[Mapping[str, Any]]) -> Iterator[str | PathLike[str]]:
+    """Yields the path of a file with `edits`, one on each line, unless they are such a path already."""
+    if isinstance(edits, str | PathLike):
+        yield edits
+        return
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        # JSON is YAML too. An array or a column of ids becomes a list.
+        lines = (json.dumps(one, ensure_ascii=False, default=lambda value: np.asarray(value).tolist()) for one in edits)
+        write_text(path := Path(scratch, "edits.yaml"), "".join(f"- {line}\n" for line in lines))
+        yield path
 
 
 def as_arguments(settings: Settings) -> dict[str, str]:

@@ -11,6 +11,8 @@ import numpy as np
 
 from stk_train.config.schema import Recipe
 from stk_train.console import say
+from stk_train.corpus.breakdowns import check_breakdowns
+from stk_train.corpus.categories import Category, digest_categories, read_categories
 from stk_train.corpus.families import join_families
 from stk_train.corpus.language import detect_language, tell_languages_apart
 from stk_train.corpus.prepare import Corpus, load_corpus
@@ -42,6 +44,8 @@ class Plan:
     samples: Samples
     known: np.ndarray
     """The distinct texts whose labels are trained on."""
+    categories: list[Category]
+    """The user's own, if any."""
 
     @property
     def trains(self) -> bool:
@@ -109,6 +113,11 @@ def make_plan(recipe: Recipe) -> Plan:
     if recipe.train.pairs == "classmates" and not (recipe.data.is_given or recipe.data.embeddings or recipe.data.label):
         recipe = change(recipe, "data", label=_SAMPLE_LABEL)
     data, vectors = recipe.data, None
+    categories = read_categories(recipe.cluster.categories) if recipe.cluster.categories else []
+    if categories:
+        if data.embeddings:
+            raise UserError("cluster.categories needs a model to read the names with. Leave out data.embeddings.")
+        recipe = change(recipe, "cluster", k=len(categories))
     if data.embeddings:
         if recipe.train.max_steps != 0 or not recipe.model.name.startswith("auto"):
             raise UserError("data.embeddings takes the place of a model. Use it with `stk evaluate` and no model.name.")
@@ -120,6 +129,7 @@ def make_plan(recipe: Recipe) -> Plan:
     corpus, vectors = join_families(corpus, data.family, vectors)
     families = corpus.counts.families or 0
     say(account_for(corpus.counts))
+    check_breakdowns(corpus.source.column_names, recipe.report.by)
     known = choose_known(recipe, corpus)
     if len(known):
         recipe = _announce_labels(recipe, corpus, known)
@@ -131,9 +141,10 @@ def make_plan(recipe: Recipe) -> Plan:
     if vectors is None:
         recipe = change(recipe, "model", name=resolve_name(recipe.model.name, language))
     identity = recipe.defining_settings() | {"model.name": digest_model(recipe.model.name), "corpus": corpus.digest}
+    identity["cluster.categories"] = digest_categories(categories)
     root = recipe.run.dir or default_folder(recipe.name, corpus.counts.file, identity)
     samples = Samples(recipe, families)
-    return Plan(recipe, corpus, vectors, language, identity, RunFolder(root), samples, known)
+    return Plan(recipe, corpus, vectors, language, identity, RunFolder(root), samples, known, categories)
 
 
 def locate_run(recipe: Recipe) -> Path:

@@ -7,11 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from stk_train.pipeline.analysis import Analysis, gather_records
+from stk_train.pipeline.categories import make_category_clusterer
 from stk_train.pipeline.finish import EmbeddedCorpus
 from stk_train.pipeline.plan import Plan
 from stk_train.records import Records
 from stk_train.results import Comparison, Tuning, Value
 from stk_train.scoring.structure import has_structure
+from stk_train.topics.clusterers import Clusterer
 from stk_train.topics.membership import find_peers
 from stk_train.topics.tree import TopicTree, fit_tree
 
@@ -54,7 +56,10 @@ def _fit_tree(analysis: Analysis, embedded: EmbeddedCorpus) -> FittedTopics:
     clusterer, curve = analysis.make_tree_clusterer(vectors, embedded.untuned)
     k, records = analysis.choose_k(curve), gather_records(plan.corpus)
     peers = find_peers(vectors[clusterer.rows], vectors, protocol.threads)
-    tree = fit_tree(vectors, records, clusterer, peers, k, protocol.seed, protocol.threads)
+    chosen: Clusterer = clusterer
+    if plan.categories:
+        chosen = make_category_clusterer(plan.categories, plan.folder, clusterer, records, vectors, protocol.threads)
+    tree = fit_tree(vectors, records, chosen, peers, k, protocol.seed, protocol.threads)
     if embedded.history.checkpoints:
         selection = embedded.history.select(plan.recipe)
         verdicts = Verdicts(

@@ -48,7 +48,7 @@ def describe_families(counts: CorpusCounts) -> list[str]:
     how = f"with {counts.distinct - (counts.families or 0):,} near-copies joined to their twins"
     if counts.family_columns:
         how = f"by {', '.join(counts.family_columns)}"
-        if counts.listed_families != counts.families:
+        if counts.listed_families not in (None, counts.families):
             how = f"from {counts.listed_families:,} {how}, of which some repeat each other's text"
     return [f"The {counts.records - counts.empty:,} records count as {counts.families:,} families, {how}."]
 

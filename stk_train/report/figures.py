@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from stk_train.atomic import replacing
 from stk_train.report.verdicts import CRITERIA
-from stk_train.results import Elbow, KCurve, Result, Scores
+from stk_train.results import NONE, Elbow, KCurve, Result, Scores
 
 # No grey, which the page uses for what is not selected, and nothing too pale to see on white.
 COLOURS = (
@@ -31,7 +31,7 @@ def draw_map(
     scatter_clusters(axes, points, clusters)
     own = "" if own_silhouette is None else f"; these clusters' silhouette on the embeddings is {own_silhouette:.3f}"
     axes.set_title(
-        f"t-SNE map of {len(points):,} texts{own}\n"
+        f"t-SNE map of {np.count_nonzero(clusters != NONE):,} texts{own}\n"
         f"the paper's score, KMeans on the map: {scores.map.silhouette}, noise floor {scores.map.floor}\n"
         f"KMeans on the embeddings: {scores.embeddings.silhouette}, noise floor {scores.embeddings.floor}",
         fontsize=10,
@@ -46,7 +46,7 @@ def draw_curve(path: Path, curve: Elbow | KCurve, k: int) -> None:
 
 def scatter_clusters(axes: Axes, points: np.ndarray, clusters: np.ndarray) -> None:
     """Draws `points` of the shape (texts, 2) on `axes`, with a colour and a number for each of their `clusters`."""
-    size, numbers = float(np.clip(30_000 / len(points), 1, 24)) ** 0.5, np.unique(clusters)
+    size, numbers = float(np.clip(30_000 / len(points), 1, 24)) ** 0.5, np.setdiff1d(clusters, [NONE])
     dots = {"markersize": size, "markeredgewidth": 0, "alpha": 0.8, "rasterized": len(points) > _MAX_VECTOR_DOTS}
     badge = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": "0.6", "linewidth": 0.6, "alpha": 0.9}
     font_size = 10 if len(numbers) <= 20 else 7

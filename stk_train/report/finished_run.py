@@ -5,12 +5,16 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
+from stk_train.corpus.breakdowns import find_breakdowns
 from stk_train.records import Records
-from stk_train.report.spreadsheet import tabulate_records
+from stk_train.report.census import Census
+from stk_train.report.landscape import cross_holders
+from stk_train.report.spreadsheet import tabulate_records, tabulate_topics
 from stk_train.report.trends import Trends, count_trends
-from stk_train.results import Result
+from stk_train.results import NONE, Result
 from stk_train.run.folder import RunFolder
 from stk_train.run.store import Store
 from stk_train.topics.naming import Topic
@@ -29,15 +33,36 @@ class FinishedRun:
     """Each distinct text's place on the map."""
 
     @cached_property
+    def clusters(self) -> np.ndarray:
+        """Each record's cluster. NONE if it has no text, or is excluded."""
+        return self.records.spread(self.tree.cluster_labels, NONE)
+
+    @cached_property
     def rows(self) -> np.ndarray:
-        """The records that have text."""
-        return np.flatnonzero(self.records.has_text)
+        """The records that are in a cluster."""
+        return np.flatnonzero(self.clusters != NONE)
+
+    @cached_property
+    def census(self) -> Census:
+        """Each record's family, year, applicants and so on."""
+        return Census(self.records, find_breakdowns(self.records.source, self.store.folder.read_recipe().report.by))
 
     @cached_property
     def trends(self) -> Trends | None:
-        """Each cluster's records by year, or None unless they have at least two different years."""
-        clusters = self.tree.cluster_labels[self.records.distinct_of[self.rows]]
-        return count_trends(self.records.list_field("year", self.rows), clusters, len(self.tree.clusters))
+        """Each cluster's families by their earliest year, or None unless they have at least two different years."""
+        once = self.rows[np.unique(self.census.families[self.rows], return_index=True)[1]]
+        return count_trends(self.census.family_years[once], self.clusters[once], len(self.tree.levels[self.tree.main]))
+
+    @cached_property
+    def record_trends(self) -> Trends | None:
+        """The same for the records, each in its own year."""
+        rows = self.rows
+        return count_trends(self.census.years[rows], self.clusters[rows], len(self.tree.levels[self.tree.main]))
+
+    @cached_property
+    def holders(self) -> pd.DataFrame | None:
+        """The largest applicants' families in each cluster, or None if the records name no applicants."""
+        return cross_holders(self.tree, self.census)
 
     def list_typical(self, topic: Topic) -> list[str]:
         """A short headline for each typical record of `topic`: its title, or else its abstract or its row number."""
@@ -50,21 +75,27 @@ class FinishedRun:
         ]
 
     def tabulate_records(self) -> pa.Table:
-        """A row for each input record, with its topics, its place on the map and the input's own columns."""
-        return tabulate_records(self.records, self.tree, self.tree.assignment, self.points)
+        """A row for each input record: its topics, its place on the map, its own columns, and what is counted."""
+        return tabulate_records(self.records, self.tree, self.tree.assignment, self.points, last=self.census.tabulate())
+
+    def tabulate_topics(self) -> pa.Table:
+        """A row for each topic of each level."""
+        return tabulate_topics(self.tree, self.records)
 
     def tabulate_clusters(self) -> pa.Table:
         """A row for each cluster, with its name, size, stability, any trend, keywords and most typical record."""
-        clusters = self.tree.clusters
+        clusters, directions = self.tree.clusters, self.trends.directions if self.trends else None
+        families = self.tree.count_families(self.records, self.tree.main)
         columns = {
             "cluster": [one.number for one in clusters],
             "cluster_name": [one.name for one in clusters],
             "records": [one.size for one in clusters],
             "share": [round(one.size / len(self.rows), 4) for one in clusters],
-            "stability": [round(one.stability, 2) for one in clusters],
-            **({"trend": self.trends.directions} if self.trends else {}),
+            "stability": [one.stability and round(one.stability, 2) for one in clusters],
+            **({"trend": [directions[one.number] for one in clusters]} if directions else {}),
             "keywords": ["; ".join(one.keywords) for one in clusters],
             "most_typical": [self.list_typical(one)[0] for one in clusters],
+            "families": [families[one.number] for one in clusters],
         }
         return pa.table(columns)
 

@@ -14,11 +14,16 @@ from stk_train.report import summary
 from stk_train.report.accounting import describe_corpus
 from stk_train.report.figures import COLOURS, find_middle
 from stk_train.report.finished_run import FinishedRun, shorten
+from stk_train.report.landscape import tabulate_movers
+from stk_train.report.spreadsheet import iterate_rows
+from stk_train.report.trends import count_incomplete, describe_dates
 from stk_train.report.verdicts import explain_verdicts, give_answer, grade_stability
+from stk_train.results import NONE
 
 # Bytes of titles and of abstracts. Beyond them, a page is too large to send and slow to open.
 _TITLE_BUDGET, _ABSTRACT_BUDGET = 15_000_000, 25_000_000
 _MAX_CHARACTERS, _MIN_CHARACTERS = 5000, 20
+_LEADERS, _VALUE_CHARACTERS = 3, 60
 
 
 def write_page(finished: FinishedRun) -> None:
@@ -42,6 +47,12 @@ def write_page(finished: FinishedRun) -> None:
         verdicts=explain_verdicts(result),
         grade_stability=grade_stability,
         colours=COLOURS,
+        leaders=_list_leaders(finished),
+        dates=finished.trends and describe_dates(result.corpus, finished.trends),
+        incomplete=count_incomplete(result.corpus),
+        movers=list(iterate_rows(tabulate_movers(finished.tree, finished.trends))) if finished.trends else [],
+        families=finished.tree.count_families(finished.records, finished.tree.main),
+        changes=finished.store.read_changes(),
         curves={name: b64encode((folder / f"figures/{name}.svg").read_bytes()).decode() for name in curves},
         cut_at=cut_at,
         data=_gather_documents(finished) | {"abstracts": abstracts, "views": _gather_views(finished)},
@@ -50,12 +61,22 @@ def write_page(finished: FinishedRun) -> None:
     write_text(folder / "report.html", page)
 
 
+def _list_leaders(finished: FinishedRun) -> dict[int, dict[str, list[tuple[str, int]]]]:
+    """For each cluster and breakdown, the values with the most families, and those counts."""
+    leaders: dict[int, dict[str, list[tuple[str, int]]]] = {one.number: {} for one in finished.tree.clusters}
+    for breakdown in finished.census.breakdowns:
+        counts = finished.census.count(breakdown, finished.clusters).groupby("topic").head(_LEADERS)
+        for topic, value, families, _ in counts.itertuples(index=False):
+            leaders[topic].setdefault(breakdown.name, []).append((shorten(value, _VALUE_CHARACTERS), families))
+    return leaders
+
+
 def _gather_documents(finished: FinishedRun) -> dict[str, Any]:
     records, rows = finished.records, finished.rows
     texts = records.distinct_of[rows]
     return {
         "colours": COLOURS,
-        "names": [one.name for one in finished.tree.clusters],
+        "names": [one.name if one.size else "" for one in finished.tree.levels[finished.tree.main]],
         "rows": (rows + 1).tolist(),
         "clusters": finished.tree.cluster_labels[texts].tolist(),
         "firmness": (100 * finished.tree.assignment.firmness[texts]).round().astype(int).tolist(),
@@ -73,6 +94,10 @@ def _gather_views(finished: FinishedRun) -> list[dict[str, Any]]:
     if trained := result.selected_step or result.best_trained_step:
         for title, step in (("Before tuning", 0), ("After tuning", trained)):
             sample, points = finished.store.read_step_map(step)
+            is_shown = finished.tree.cluster_labels[sample] != NONE
+            if not len(sample := sample[is_shown]):
+                continue
+            points = points[is_shown]
             documents = rows.searchsorted(records.first_rows[sample]).tolist()
             views.append(_describe_view(title, documents, points, finished.tree.cluster_labels[sample]))
     return views

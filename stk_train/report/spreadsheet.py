@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,22 +16,29 @@ from stk_train.records import Records
 from stk_train.results import NONE
 from stk_train.topics.tree import Assignment, TopicTree
 
-FITS_NONE = "(fits no cluster)"
+FITS_NONE, EXCLUDED = "(fits no cluster)", "(excluded)"
 # A plain number and a lone dash cannot be formulas, so they stay as typed.
 _FORMULA = re.compile(r"(?![-+]?[\d.]*(?:[eE][-+]?\d+)?\Z)\s*[=+\-@]")
 _BATCH_ROWS = 1000
 
 
 def tabulate_records(
-    records: Records, tree: TopicTree, assignment: Assignment, points: np.ndarray, fits: np.ndarray | None = None
+    records: Records,
+    tree: TopicTree,
+    assignment: Assignment,
+    points: np.ndarray,
+    fits: np.ndarray | None = None,
+    last: Mapping[str, pa.Array] | None = None,
 ) -> pa.Table:
     """A row for each of the `records`, from the `assignment` of their distinct texts to `tree`, and their `points`.
 
-    `fits` tells, for each distinct text, whether it is near enough to any cluster to be put in it.
+    `fits` tells, for each distinct text, whether it is near enough to any cluster to be put in it. The columns in
+    `last` follow the input's own.
     """
-    empty = ~records.has_text
-    unplaced = empty if fits is None else ~records.spread(fits, False)
-    levels = tabulate_levels(records, tree, assignment, unplaced)
+    empty, nearest, last = ~records.has_text, records.spread(assignment.labels[tree.main], NONE), last or {}
+    strangers = np.zeros_like(empty) if fits is None else ~records.spread(fits, True)
+    unplaced = strangers | (nearest == NONE)
+    levels = tabulate_levels(records, tree, assignment, strangers)
     # Seven digits are all that a float32 has. Through text, they get no tail of rounding errors.
     x, y = np.char.mod("%.7g", records.spread(points, 0)).astype(float).T
     columns = {
@@ -43,36 +50,39 @@ def tabulate_records(
         "y": pa.array(y, mask=empty),
     }
     if fits is not None:
-        nearest = records.spread(assignment.labels[tree.main], NONE)
-        columns |= {"fits": pa.array(~unplaced, mask=empty), "nearest_cluster": pa.array(nearest, mask=empty)}
+        columns["fits"] = pa.array(~unplaced, mask=empty)
+        columns["nearest_cluster"] = pa.array(nearest, mask=nearest == NONE)
     columns |= levels
     for name, column in zip(records.source.column_names, records.source.columns, strict=True):
-        columns[find_free_name(name, columns)] = column
-    return pa.table(columns)
+        columns[find_free_name(name, columns.keys() | last.keys())] = column
+    return pa.table({**columns, **last})
 
 
 def tabulate_levels(
-    records: Records, tree: TopicTree, assignment: Assignment, unplaced: np.ndarray
+    records: Records, tree: TopicTree, assignment: Assignment, strangers: np.ndarray
 ) -> dict[str, pa.Array]:
-    """The columns topic_1, topic_1_name and so on for `records`. Those that are `unplaced` get no topic."""
+    """The columns topic_1, topic_1_name and so on for `records`. The `strangers` and the excluded get no topic."""
     columns: dict[str, pa.Array] = {}
     for depth, (topics, labels) in enumerate(zip(tree.levels, assignment.labels, strict=True), 1):
-        numbers, names = records.spread(labels, NONE), pa.array([*(one.name for one in topics), FITS_NONE])
-        positions = pa.array(np.where(unplaced, len(topics), numbers), mask=~records.has_text)
-        columns |= {f"topic_{depth}": pa.array(numbers, mask=unplaced), f"topic_{depth}_name": names.take(positions)}
+        numbers, names = records.spread(labels, NONE), pa.array([*(one.name for one in topics), FITS_NONE, EXCLUDED])
+        positions = np.select([strangers, numbers == NONE], [len(topics), len(topics) + 1], numbers)
+        columns[f"topic_{depth}"] = pa.array(numbers, mask=strangers | (numbers == NONE))
+        columns[f"topic_{depth}_name"] = names.take(pa.array(positions, mask=~records.has_text))
     return columns
 
 
-def tabulate_topics(tree: TopicTree) -> pa.Table:
-    """A row for each topic of `tree`, level by level."""
-    rows = [(depth, topic) for depth, level in enumerate(tree.levels, 1) for topic in level]
+def tabulate_topics(tree: TopicTree, records: Records) -> pa.Table:
+    """A row for each topic of `tree`, level by level, with its counts among the `records`."""
+    rows = [(depth, topic) for depth in range(len(tree.levels)) for topic in tree.list_topics(depth)]
+    families = [tree.count_families(records, depth) for depth in range(len(tree.levels))]
     columns = {
-        "level": [depth for depth, _ in rows],
+        "level": [depth + 1 for depth, _ in rows],
         "topic": [one.number for _, one in rows],
         "parent": pa.array([one.parent for _, one in rows], pa.int64()),
         "name": [one.name for _, one in rows],
         "records": [one.size for _, one in rows],
-        "stability": [round(one.stability, 2) for _, one in rows],
+        "families": [families[depth][one.number] for depth, one in rows],
+        "stability": pa.array([one.stability and round(one.stability, 2) for _, one in rows], pa.float64()),
         "keywords": ["; ".join(one.keywords) for _, one in rows],
     }
     return pa.table(columns)

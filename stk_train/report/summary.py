@@ -3,11 +3,12 @@
 import shlex
 
 from stk_train.report.accounting import describe_families
+from stk_train.report.finished_run import FinishedRun
 from stk_train.report.verdicts import AGREEMENTS, CRITERIA, explain_verdicts, give_answer
 from stk_train.results import Coverage, Criterion, Elbow, Result, Scores
 from stk_train.topics.tree import TopicTree
 
-_LISTED = 10
+_LISTED = 30
 _SPACES = {
     "map": "KMeans on the map: silhouette (the paper's score)",
     "embeddings": "KMeans on the embeddings: silhouette",
@@ -37,12 +38,14 @@ def describe_scores(scores: Scores) -> str:
 
 def list_largest(tree: TopicTree) -> str:
     """The largest clusters of `tree` as a table, and the sizes of its levels."""
-    clusters = tree.clusters
-    lines = [f"{one.number:>7}  {one.size:>7,}  {one.stability:>9.2f}  {one.name}" for one in clusters[:_LISTED]]
+    clusters, lines = sorted(tree.clusters, key=lambda one: -one.size), []
+    for one in clusters[:_LISTED]:
+        stability = "" if one.stability is None else f"{one.stability:.2f}"
+        lines.append(f"{one.number:>7}  {one.size:>7,}  {stability:>9}  {one.name}")
     if len(clusters) > _LISTED:
         lines.append(f"and {len(clusters) - _LISTED} more")
     if len(tree.levels) > 1:
-        sizes = ", ".join(f"{len(level)} in topic_{depth}" for depth, level in enumerate(tree.levels, 1))
+        sizes = ", ".join(f"{len(tree.list_topics(depth))} in topic_{depth + 1}" for depth in range(len(tree.levels)))
         lines.append(f"These clusters are topic_{tree.main + 1} of a tree. Its topics, broad to fine: {sizes}.")
     return "\n".join(["", "cluster  records  stability  name", *lines])
 
@@ -63,6 +66,8 @@ def list_failures(result: Result) -> list[str]:
 def state_k(result: Result) -> str:
     """A sentence on the number of clusters in `result`, and how firmly the data suggest it."""
     curve = result.curve
+    if result.edited:
+        return f"There are {result.k} clusters now. The data first suggested k = {curve.k}."
     if result.k != curve.k:
         return f"k = {result.k} was asked for; the data suggest k = {curve.k}."
     if isinstance(curve, Elbow):
@@ -130,7 +135,7 @@ def summarise(result: Result, folder: str) -> str:
     lines += [*list_failures(result), *explain_map(result), *describe_families(result.corpus)]
     if result.tuning in ("within_spread", "did_not_help") and result.selected_by != "topic_silhouette":
         lines.append("Of the label-free recipes, recipe=domain usually does best.")
-    if result.structure_found and result.k == result.curve.k:
+    if result.structure_found and result.k == result.curve.k and not result.edited:
         other = next(iter(getattr(result.curve, "runners_up", ())), 2 * result.k)
         command = shlex.join(["stk", "recluster", f"run.dir={folder}", f"cluster.k={other}"])
         lines.append(f"{state_k(result)} To try another: {command}")
@@ -139,6 +144,12 @@ def summarise(result: Result, folder: str) -> str:
     return "\n" + "\n\n".join(
         [f"{answer.headline} {answer.detail}", *tables, "\n".join([*lines, f"Files in {folder}: {files}"])]
     )
+
+
+def summarise_changes(finished: FinishedRun, since: int) -> str:
+    """What `edit` and `update` print last: the changes to the `finished` run after the first `since`, and its files."""
+    files = f"Files in {finished.store.folder.root}: report.html, clusters.xlsx, clusters.csv, figures/"
+    return "\n".join(["", *finished.store.read_changes()[since:], files])
 
 
 def _align(rows: list[list[str]]) -> str:

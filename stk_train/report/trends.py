@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
+from stk_train.corpus.names import FILING_DATES, fold_name
+from stk_train.results import NONE, CorpusCounts
+
 _STRAY_SHARE, _STRAY_YEARS = 0.01, 3
 # The chance that a corpus with no trends shows one, in any of its clusters.
 _FALSE_ALARM = 0.01
@@ -23,32 +26,32 @@ class Trends:
     @property
     def shares(self) -> np.ndarray:
         """Each cluster's share of the earlier records, and of the later ones. An unfinished year does not skew it."""
-        halves = self._halves
+        halves = self.halves
         return halves / halves.sum(axis=0)
 
     @property
     def directions(self) -> list[str]:
         """For each cluster, whether its share of the records is "rising" or "falling", or has "no clear trend"."""
-        halves, (before, after) = self._halves, self.shares.T
+        halves, (before, after) = self.halves, self.shares.T
         pooled = halves.sum(axis=1) / halves.sum()
-        errors = -ndtri(_FALSE_ALARM / 2 / len(halves))
+        errors = -ndtri(_FALSE_ALARM / 2 / np.count_nonzero(pooled))
         margin = errors * np.sqrt(pooled * (1 - pooled) * (1 / halves.sum(axis=0)).sum())
         rising = after > np.maximum(before + margin, before * _MIN_RATIO)
         falling = before > np.maximum(after + margin, after * _MIN_RATIO)
         return np.select([rising, falling], ["rising", "falling"], "no clear trend").tolist()
 
     @property
-    def _halves(self) -> np.ndarray:
+    def halves(self) -> np.ndarray:
+        """Each cluster's count in the earlier years, and in the later ones."""
         return np.add.reduceat(self.counts, [0, self.recent], axis=1)
 
 
-def count_trends(cells: list[str], clusters: np.ndarray, k: int) -> Trends | None:
-    """The records of each of `k` clusters by year, from each record's year in `cells` and its entry in `clusters`.
+def count_trends(years: np.ndarray, clusters: np.ndarray, k: int) -> Trends | None:
+    """The records of each of `k` clusters by year, from each record's entry in `years`, or NONE, and in `clusters`.
 
     None unless the records have at least two different years.
     """
-    dated = np.array([bool(cell) for cell in cells])
-    years = np.array([int(cell) for cell in cells if cell])
+    years = years[dated := years != NONE]
     if len(set(years.tolist())) < 2:
         return None
     low, high = np.quantile(years, [_STRAY_SHARE, 1 - _STRAY_SHARE], method="nearest")
@@ -61,3 +64,28 @@ def count_trends(cells: list[str], clusters: np.ndarray, k: int) -> Trends | Non
     labels[-1] = "≥" * int(years.max() > last) + labels[-1]
     recent = 1 + int(np.abs(counts.sum(axis=0).cumsum()[:-1] - len(years) / 2).argmin())
     return Trends(tuple(labels), counts, recent)
+
+
+def list_date_columns(counts: CorpusCounts) -> list[str]:
+    """The column that gave the years, for each kind of file in the `counts` of a corpus."""
+    return list(dict.fromkeys(file.fields["year"][0] for file in counts.files if file.fields.get("year")))
+
+
+def count_incomplete(counts: CorpusCounts) -> int:
+    """How many of the last years in a corpus with these `counts` are still filling up.
+
+    A patent is published 18 months after it is filed, so a filing date lags a year more than a publication date.
+    """
+    return 1 + any(fold_name(column) in FILING_DATES for column in list_date_columns(counts))
+
+
+def describe_dates(counts: CorpusCounts, trends: Trends) -> str:
+    """Which date the `trends` of a corpus with these `counts` use, and which years are incomplete."""
+    # A heading may go on to explain itself on a second line.
+    columns = ", ".join(column.splitlines()[0] for column in list_date_columns(counts) if column)
+    last = trends.years[-count_incomplete(counts) :]
+    reason = "patents are published 18 months after filing" if len(last) > 1 else "an export ends within its last year"
+    return (
+        f"Years are from {columns or 'the records'} (see data.year), and a family counts in its earliest. "
+        f"{' and '.join(last)} {'are' if len(last) > 1 else 'is'} incomplete, since {reason}."
+    )

@@ -35,6 +35,10 @@ def give_answer(result: Result) -> Verdict:
     if result.cut_check and not result.cut_check.structure_found:
         remedy = f"These separate no better than chance. Try stk recluster with cluster.k={_get_tested(result).k}."
         return Verdict("unsure", f"The documents have topics, but {k} is the wrong number.", remedy)
+    if untested := result.cluster_stability.count(None):
+        headline = f"The documents have topics, and {untested} of these {k} came from your decisions or from an update."
+        rest = f" Of the other {k - untested}, the stable ones are {stable}." if untested < k else ""
+        return Verdict("plain", headline, f"Those are not tested, so read their typical documents.{rest}")
     if stable == k:
         return Verdict("good", f"These {k} topics hold up.", "Next, read each one's typical documents, and name it.")
     if not stable:
@@ -57,8 +61,10 @@ def explain_verdicts(result: Result) -> list[Verdict]:
     return verdicts
 
 
-def grade_stability(stability: float) -> tuple[Tone, str]:
-    """The tone and the word for a topic's `stability`."""
+def grade_stability(stability: float | None) -> tuple[Tone, str]:
+    """The tone and the word for a topic's `stability`, which is None if no clustering made it."""
+    if stability is None:
+        return "plain", "not tested"
     if (shown := round(stability, 2)) >= _STABLE:
         return "good", "stable"
     return ("unsure", "shifting") if shown > _DISSOLVED else ("bad", "unstable")
@@ -147,13 +153,15 @@ def _count_stable(result: Result) -> tuple[int, float]:
 
 def _explain_stability(result: Result) -> Verdict:
     stable, share = _count_stable(result)
-    headline = f"{stable} of {len(result.cluster_sizes)} clusters {'is' if stable == 1 else 'are'} stable."
+    if not (tested := len(result.cluster_stability) - result.cluster_stability.count(None)):
+        return Verdict("plain", "Stability was not tested.", "These topics were chosen, and not found by clustering.")
+    headline = f"{stable} of {tested} clusters {'is' if stable == 1 else 'are'} stable."
     detail = "A stable cluster comes out much the same when the clustering is repeated."
     if stable:
         detail += f" These hold {share:.0%} of the documents."
     if stable and not result.structure_found:
         detail += " Noise can be cut the same way twice too, so this proves no topics."
-    if stable < len(result.cluster_sizes):
+    if stable < tested:
         detail += " The borders of the rest could as well be drawn elsewhere."
     if result.cluster_silhouette is not None:
         detail += f" The clusters' own silhouette, on the embeddings, is {result.cluster_silhouette:.3f}."

@@ -1,6 +1,7 @@
-"""clusters.xlsx: a summary, the records, the tree, and the counts by year. No cell is ever a formula or a link."""
+"""clusters.xlsx: a summary, the records, the tree, and the counts. No cell is ever a formula or a link."""
 
 import re
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,9 @@ from xlsxwriter.worksheet import Worksheet
 
 from stk_train.atomic import replacing
 from stk_train.report.finished_run import FinishedRun, shorten
-from stk_train.report.spreadsheet import iterate_rows, tabulate_topics
+from stk_train.report.landscape import tabulate_holders, tabulate_leaders, tabulate_movers, tabulate_years
+from stk_train.report.spreadsheet import iterate_rows
+from stk_train.report.trends import describe_dates
 from stk_train.report.verdicts import explain_verdicts, give_answer
 
 # Excel's limits.
@@ -33,11 +36,26 @@ def write_workbook(path: Path, records: pa.Table, finished: FinishedRun | None =
                 _write_cell(summary, row, 0, f"{verdict.headline} {verdict.detail}")
         for index, start in enumerate(range(0, len(records), _SHEET_ROWS)):
             _add_sheet(book, f"Records {index + 1}" if index else "Records", records.slice(start, _SHEET_ROWS))
-        if finished:
-            _add_sheet(book, "Topics", tabulate_topics(finished.tree))
-        if finished and (trends := finished.trends):
-            table = finished.tabulate_clusters().select(["cluster", "cluster_name"]).to_pydict()
-            _add_sheet(book, "Years", pa.table(table | dict(zip(trends.years, trends.counts.T, strict=True))))
+        for name, table, note in _list_tables(finished) if finished else ():
+            _write_cell(_add_sheet(book, name, table), len(table) + 2, 0, note)
+
+
+def _list_tables(finished: FinishedRun) -> Iterator[tuple[str, pa.Table, str]]:
+    """The sheets after the records, each with a note to put under it."""
+    tree = finished.tree
+    yield "Topics", finished.tabulate_topics(), ""
+    if trends := finished.record_trends:
+        yield "Years", tabulate_years(tree, trends), ""
+    if trends := finished.trends:
+        dates = describe_dates(finished.result.corpus, trends)
+        yield "Families by year", tabulate_years(tree, trends), dates
+        yield "Trends", tabulate_movers(tree, trends), dates
+    if finished.census.breakdowns:
+        yield "Leaders", tabulate_leaders(tree, finished.census), ""
+    if finished.holders is not None:
+        yield f"{str(finished.holders.index.name).capitalize()}s", tabulate_holders(tree, finished.holders), ""
+    if changes := finished.store.read_changes():
+        yield "Changes", pa.table({"change": changes}), ""
 
 
 def _add_sheet(book: Workbook, name: str, table: pa.Table) -> Worksheet:

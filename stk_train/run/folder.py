@@ -25,7 +25,7 @@ _CLAIM = "run.json"
 _CONTENTS = (
     *("recipe.yaml", "metrics.jsonl", "result.json", "clusters.csv", "embeddings.npy", "report.html"),
     *("map.png", "elbow.png", "maps", "best", "best_trained", "progress", "wandb"),
-    *("clusters.xlsx", "figures", "store"),
+    *("clusters.xlsx", "figures", "store", "edits"),
 )
 _ANOTHER = "Nothing was changed. Set run.dir to a new folder."
 _DEFAULTS = Recipe().defining_settings()

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from stk_train.maps.seeded import SeededMaps
 from stk_train.run.arrays import read_arrays, reading
-from stk_train.topics.clusterers import Clusterer, MapClusterer, TreeClusterer
+from stk_train.topics.clusterers import MapClusterer, StoredClusterer, TreeClusterer
 from stk_train.topics.membership import Peers, find_peers
 from stk_train.topics.naming import Topic
 from stk_train.topics.space import TopicSpace
@@ -37,9 +37,9 @@ def read_maps(store: Path) -> tuple[np.ndarray, SeededMaps]:
         return arrays["mapped"], SeededMaps(arrays["layouts"][::2], arrays["layouts"][1::2], arrays["shown"])
 
 
-def read_clusterer(store: Path, vectors: np.ndarray, threads: int) -> tuple[Clusterer, Peers]:
+def read_clusterer(store: Path, vectors: np.ndarray, threads: int) -> tuple[StoredClusterer, Peers]:
     """The clusterer in `store`, and the peers of the distinct texts' `vectors` among its rows."""
-    clusterer: Clusterer = MapClusterer(*read_maps(store))
+    clusterer: StoredClusterer = MapClusterer(*read_maps(store))
     with reading(store / "geometry.npz") as path:
         if "topics_points" in (arrays := read_arrays(path)):
             points, neighbours, features = (arrays[f"topics_{name}"] for name in ("points", "neighbours", "features"))

@@ -1,12 +1,14 @@
 """store/ in a run folder: what the report, reclustering and assign read. Parquet, JSON and plain arrays; no pickle."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
+from pydantic import TypeAdapter
 
 from stk_train.atomic import replacing, write_text
 from stk_train.maps.seeded import SeededMaps
@@ -15,7 +17,7 @@ from stk_train.results import NONE, Value
 from stk_train.run import format_1
 from stk_train.run.arrays import read_arrays, reading, write_arrays
 from stk_train.run.folder import RunFolder
-from stk_train.topics.clusterers import Clusterer, MapClusterer, TreeClusterer
+from stk_train.topics.clusterers import MapClusterer, StoredClusterer, TreeClusterer
 from stk_train.topics.membership import Peers
 from stk_train.topics.naming import Topic
 from stk_train.topics.space import TopicSpace
@@ -112,25 +114,36 @@ class Store:
             arrays = read_arrays(path)
             return arrays.pop("rows"), SeededMaps(**arrays)
 
-    def write_clusterer(self, clusterer: Clusterer, peers: Peers) -> None:
+    def write_clusterer(self, clusterer: StoredClusterer, peers: Peers) -> None:
         """Writes what another k needs beside the maps: the `clusterer`, and every text's `peers` among its rows."""
         write_arrays(self.root / "peers.npz", vars(peers))
         if isinstance(clusterer, TreeClusterer):
             arrays = {"rows": clusterer.rows, "classes": clusterer.classes, **vars(clusterer.space)}
             write_arrays(self.root / "space.npz", arrays)
 
-    def read_clusterer(self, vectors: np.ndarray, threads: int) -> tuple[Clusterer, Peers]:
+    def read_clusterer(self, vectors: np.ndarray, threads: int) -> tuple[StoredClusterer, Peers]:
         """What `write_clusterer` wrote. An older folder lacks some of it, which is worked out from its `vectors`."""
         if format_1.is_in(self.root):
             return format_1.read_clusterer(self.root, vectors, threads)
         with reading(self.root / "peers.npz") as path:
             peers = Peers(**read_arrays(path))
-        if len(self.folder.read_result().levels) == 1:
+        if self.folder.read_recipe().cluster.space == "map":
             return MapClusterer(*self.read_maps()), peers
         with reading(self.root / "space.npz") as path:
             arrays = read_arrays(path)
             rows, classes = arrays.pop("rows"), arrays.pop("classes", None)
             return TreeClusterer(rows, TopicSpace(**arrays), classes), peers
+
+    def write_changes(self, changes: Sequence[str]) -> None:
+        """Writes the `changes` that edits and updates have made to the topics, a sentence each."""
+        write_text(self.root / "changes.json", json.dumps(changes, ensure_ascii=False, indent=2))
+
+    def read_changes(self) -> list[str]:
+        """What `write_changes` wrote, if anything."""
+        if not (self.root / "changes.json").is_file():
+            return []
+        with reading(self.root / "changes.json") as path:
+            return TypeAdapter(list[str]).validate_json(path.read_bytes())
 
     def write_untuned_sample(self, vectors: np.ndarray, shuffled: np.ndarray | None) -> None:
         """Writes the untuned `vectors` of the scored sample, and those of its `shuffled` words if there are any."""

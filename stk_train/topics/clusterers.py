@@ -5,7 +5,7 @@ A clusterer holds all that is slow and independent of k, so another k takes seco
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from sklearn.metrics.cluster import contingency_matrix
@@ -30,7 +30,9 @@ class Clustering:
     main: int
     """The position of the level that has k clusters."""
     stability: list[np.ndarray]
-    """For each level, an entry for each cluster."""
+    """For each level, an entry for each cluster. Empty where the user chose the topics."""
+    names: dict[int, dict[int, str]] = field(default_factory=dict)
+    """The user's own, by the level's position and the cluster."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,11 @@ class MapClusterer(Clusterer):
         reruns = run_all("Clustering", lambda job: fit_kmeans(job[0], k, job[1]).labels_, jobs, threads)
         found, rows = np.unique(reruns.pop(self.maps.shown), return_inverse=True)[1], np.arange(len(self.rows))
         return Clustering(found[None], 0, [measure_stability(found, [(rows, one) for one in reruns])])
+
+    def keep(self, is_kept: np.ndarray) -> "MapClusterer":
+        """The same maps, with only the rows that are marked in `is_kept`."""
+        maps = replace(self.maps, real=self.maps.real[:, is_kept], noise=self.maps.noise[:, is_kept])
+        return MapClusterer(self.rows[is_kept], maps)
 
 
 @dataclass(frozen=True)
@@ -86,10 +93,19 @@ class TreeClusterer(Clusterer):
         ]
         return Clustering(labels, main, stability)
 
+    @threadpool_limits.wrap(limits=1)
+    def keep(self, is_kept: np.ndarray) -> "TreeClusterer":
+        """A clusterer in the space that only the rows marked in `is_kept` make."""
+        classes = None if self.classes is None else self.classes[is_kept]
+        return TreeClusterer(self.rows[is_kept], self.space.rebuild(np.flatnonzero(is_kept)), classes)
+
     def _find_main_level(self, partitioner: Partitioner, rows: np.ndarray, k: int) -> np.ndarray:
         if self.classes is not None and len(set(self.classes[rows]) - {NONE}) == self.classes.max() + 1 == k:
             return partitioner.grow_classes(self.classes[rows])
         return partitioner.partition(k)
+
+
+StoredClusterer = MapClusterer | TreeClusterer
 
 
 def measure_stability(clusters: np.ndarray, reruns: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:

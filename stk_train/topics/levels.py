@@ -1,7 +1,7 @@
 """The nested levels of a tree: how many topics each has, and which texts are in them."""
 
 from collections.abc import Sequence
-from math import log
+from math import ceil, log
 
 import numpy as np
 from sklearn.preprocessing import normalize
@@ -11,7 +11,7 @@ from stk_train.topics.partition import Partitioner, find_centres, find_parents, 
 
 _MAX_LEVELS = 4
 _MIN_BRANCHES, _MAX_BRANCHES = 4, 10
-_READABLE_TEXTS = 35
+READABLE_TEXTS, _LEAST_LEAF_TEXTS = 35, 20
 # A level with fewer children for each parent tells a reader nothing new. About three is comfortable.
 _MIN_CHILDREN, _USUAL_CHILDREN = 1.8, 3
 
@@ -22,8 +22,7 @@ def plan_levels(partitioner: Partitioner, clusters: np.ndarray) -> list[int]:
     One level is that of `clusters`. The broadest has at most 10 topics, and the finest about 35 texts in each.
     """
     points, seed = _locate(partitioner, clusters), partitioner.seed
-    k, leaves = int(clusters.max()) + 1, len(points) // _READABLE_TEXTS
-    counts = [k, leaves] if leaves >= _MIN_CHILDREN * k else [k]
+    counts = count_finer(k := int(clusters.max()) + 1, len(points))
     if k > _MAX_BRANCHES:
         options = range(_MIN_BRANCHES, min(_MAX_BRANCHES, k // 2) + 1)
         fits = {count: _measure_branches(points, clusters, _merge(points, clusters, count, seed)) for count in options}
@@ -31,6 +30,12 @@ def plan_levels(partitioner: Partitioner, clusters: np.ndarray) -> list[int]:
     if len(counts) == 1:
         return [k, min(2 * k, len(points) // 2)] if k < max(len(points) // 4, _MIN_BRANCHES) else [k // 2, k]
     return _fill_gaps(counts)
+
+
+def count_finer(k: int, texts: int) -> list[int]:
+    """`k`, and after it the number of the finest topics under that many clusters, if the `texts` suffice for any."""
+    leaves = max(texts // READABLE_TEXTS, ceil(_MIN_CHILDREN * k))
+    return [k, leaves] if texts >= _LEAST_LEAF_TEXTS * leaves else [k]
 
 
 def grow_levels(partitioner: Partitioner, clusters: np.ndarray, counts: Sequence[int], main: int) -> np.ndarray:

@@ -1,13 +1,12 @@
-"""The words of a corpus: its TF-IDF space, the texts that give a held-back one away, and those foreign to it."""
+"""The words of a corpus: its TF-IDF space, and the texts that would give a held-back one away."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
-from sklearn.feature_extraction.text import HashingVectorizer, TfidfVectorizer
+from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.utils.extmath import randomized_svd
 
 from stk_train.han import HAN
@@ -19,9 +18,6 @@ _MAX_CHARACTERS = 4000
 _DIMENSIONS = 256
 _COPY_COSINE, _COPY_CHARACTERS = 0.7, 600
 _BLOCK = 10_000
-_STRANGE_SHARE = 0.005
-# Where every known text has a near twin, a few new words would otherwise make a stranger.
-_ALWAYS_FAMILIAR = 0.8
 
 
 def compute_lexical_vectors(texts: Sequence[str]) -> np.ndarray | None:
@@ -51,16 +47,14 @@ def find_near_copies(texts: Sequence[str], rows: np.ndarray) -> csr_array:
     return csr_array(vstack([block @ own >= _COPY_COSINE for block in blocks]).T)
 
 
-def find_strangers(known: Sequence[str], texts: Sequence[str]) -> np.ndarray:
-    """For each of `texts`, whether it shares less of its words with the `known` ones than nearly all of those do."""
-    counts = Counter(term for text in known for term in set(_find_terms(text)))
-
-    def measure_familiarity(text: str, own_count: int) -> float:
-        terms = set(_find_terms(text))
-        return sum(counts[term] > own_count for term in terms) / len(terms) if terms else 1
-
-    least = min(np.quantile([measure_familiarity(text, 1) for text in known], _STRANGE_SHARE), _ALWAYS_FAMILIAR)
-    return np.array([measure_familiarity(text, 0) for text in texts]) < least
+def fit_term_weights(known: Sequence[str], texts: Sequence[str]) -> tuple[csr_array, csr_array] | None:
+    """TF-IDF vectors of the `known` texts and of other `texts`, weighed by the first. None if those have no words."""
+    counter = HashingVectorizer(analyzer=_find_terms, alternate_sign=False, norm=None, dtype=np.float32)
+    counts = counter.transform(known)
+    if not counts.nnz:
+        return None
+    weigher = TfidfTransformer(sublinear_tf=True).fit(counts)
+    return csr_array(weigher.transform(counts)), csr_array(weigher.transform(counter.transform(texts)))
 
 
 def find_shingles(text: str) -> list[str]:

@@ -7,13 +7,12 @@ from sklearn.preprocessing import normalize
 
 from stk_train.neighbours import find_neighbours
 from stk_train.parallel import run_all
+from stk_train.results import NONE
 
 _PEERS = 10
 # A squared distance. One text's vectors in bf16 and in fp32 are closer than this.
 _SAME_TEXT = 2e-3
 _BLOCK = 2048
-_FITTING_SHARE = 0.99
-_PROBES = 2000
 
 
 @dataclass(frozen=True)
@@ -32,12 +31,7 @@ class Peers:
     @property
     def others(self) -> np.ndarray:
         """The rows of each text's peers, less the text itself."""
-        return self._leave_out_self(self.rows)
-
-    @property
-    def isolation(self) -> np.ndarray:
-        """Each text's mean distance to the others."""
-        return self._leave_out_self(self.distances).mean(axis=1)
+        return np.where(self.is_known[:, None], self.rows[:, 1:], self.rows[:, :-1])
 
     def vote(self, labels: np.ndarray, main: int) -> np.ndarray:
         """Each text's topic at each level, from the known texts' `labels` of the shape (levels, known).
@@ -52,9 +46,6 @@ class Peers:
             weights = weights * (votes == votes[texts, winners, None])
         return labels[:, self.rows[texts, winners]]
 
-    def _leave_out_self(self, values: np.ndarray) -> np.ndarray:
-        return np.where(self.is_known[:, None], values[:, 1:], values[:, :-1])
-
 
 def find_peers(known: np.ndarray, queries: np.ndarray, threads: int) -> Peers:
     """For each of the vectors in `queries`, its nearest among the `known` ones."""
@@ -64,20 +55,14 @@ def find_peers(known: np.ndarray, queries: np.ndarray, threads: int) -> Peers:
     return Peers(*(np.concatenate(parts) for parts in zip(*found, strict=True)))
 
 
-def measure_firmness(clusters: np.ndarray, peer_clusters: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def measure_firmness(clusters: np.ndarray, peer_clusters: np.ndarray, known: np.ndarray) -> np.ndarray:
     """For each text, the share of its `peer_clusters` that equal its own in `clusters`.
 
-    `sizes` counts each cluster's texts, since a small cluster cannot supply all the peers.
+    `known` has every known text's cluster, since a small cluster cannot supply all the peers.
     """
-    possible = np.clip(sizes[clusters] - 1, 1, peer_clusters.shape[1])
+    possible = np.clip(np.bincount(known - NONE)[clusters - NONE] - 1, 1, peer_clusters.shape[1])
     counted = np.arange(peer_clusters.shape[1]) < possible[:, None]
     return ((peer_clusters == clusters[:, None]) & counted).sum(axis=1) / possible
-
-
-def find_isolation_limit(known: np.ndarray, threads: int) -> float:
-    """The mean distance to its peers that only the most isolated of the `known` vectors exceed."""
-    probes = known[:: 1 + len(known) // _PROBES]
-    return float(np.quantile(find_peers(known, probes, threads).isolation, _FITTING_SHARE))
 
 
 def rank_typical(vectors: np.ndarray, clusters: np.ndarray) -> list[np.ndarray]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stk_train.records import Records
-from stk_train.results import Value
+from stk_train.results import NONE, Value
 from stk_train.topics.keywords import TermIndex, name_cluster
 from stk_train.topics.membership import rank_typical
 from stk_train.topics.partition import find_parents
@@ -20,45 +20,52 @@ class Topic(Value):
     """It holds users' text, so it is no part of a Result."""
 
     number: int
+    """Its id within its level, which no edit or update changes or gives to another."""
     parent: int | None = None
     """The number of the topic above it, in the next broader level."""
-    name: str
-    keywords: tuple[str, ...]
-    size: int
-    """In records."""
-    stability: float
-    typical: tuple[int, ...]
+    name: str = ""
+    is_named_by_user: bool = False
+    keywords: tuple[str, ...] = ()
+    size: int = 0
+    """In records. A topic with none is retired, and only keeps its id from being used again."""
+    stability: float | None = None
+    """None for a topic that a user's decision made, or an update."""
+    typical: tuple[int, ...] = ()
     """Positions among the records."""
 
 
 def describe_topics(
-    vectors: np.ndarray, records: Records, labels: np.ndarray, stability: Sequence[np.ndarray]
+    vectors: np.ndarray, records: Records, labels: np.ndarray, drafts: Sequence[Sequence[Topic]]
 ) -> tuple[tuple[Topic, ...], ...]:
-    """The topics of each level. No two of a level have one name, and a family counts once in it.
+    """The `drafts` of each level's topics, with their parents, sizes, keywords and most typical records.
 
-    `labels` has the shape (levels, texts), for the distinct texts of `records` and their `vectors`. `stability` has
-    an entry for each topic of each level.
+    `labels` has the shape (levels, texts), for the distinct texts of `records` and their `vectors`. A family counts
+    once, and a text with the label NONE not at all. A draft with no name gets one that is unique in its level.
     """
-    once = records.families
-    ranked = [rank_typical(vectors[once], level[once]) for level in labels]
+    once = records.families[labels[0, records.families] != NONE]
+    numbers, dense = zip(*(np.unique(level[once], return_inverse=True) for level in labels), strict=True)
+    ranked = [rank_typical(vectors[once], level) for level in dense]
     limit = int(np.clip(_SAMPLED_TEXTS // len(ranked[-1]), _MIN_SAMPLE, _MAX_SAMPLE))
     sample = np.concatenate([one[np.linspace(0, len(one) - 1, min(limit, len(one))).astype(int)] for one in ranked[-1]])
-    index, levels = TermIndex(_read_documents(records, records.first_rows[sample])), []
-    for depth, level in enumerate(labels):
-        parents = find_parents(level, labels[depth - 1] if depth else np.zeros_like(level))
-        sizes, topics = np.bincount(level, records.weights), dict[str, Topic]()
-        for number, keywords in enumerate(index.find_keywords(level[sample], np.bincount(level[once]), parents)):
-            name = name_cluster(keywords, number, taken=topics)
-            topics[name] = Topic(
-                number=number,
-                parent=parents[number] if depth else None,
-                name=name,
-                keywords=keywords,
-                size=sizes[number],
-                stability=stability[depth][number],
-                typical=_choose_typical(records, records.first_rows[ranked[depth][number]]),
-            )
-        levels.append(tuple(topics.values()))
+    first_rows = records.first_rows[once]
+    index, levels = TermIndex(_read_documents(records, first_rows[sample])), []
+    for depth, level in enumerate(dense):
+        parents = find_parents(level, labels[depth - 1, once] if depth else np.zeros_like(level))
+        sizes = np.bincount(labels[depth] + 1, records.weights)[1:]
+        topics = [Topic(number=one.number, name=one.name) for one in drafts[depth]]
+        taken = {drafts[depth][number].name for number in numbers[depth]}
+        for place, keywords in enumerate(index.find_keywords(level[sample], np.bincount(level), parents)):
+            draft = drafts[depth][numbers[depth][place]]
+            taken.add(name := draft.name or name_cluster(keywords, draft.number, taken))
+            described = {
+                "parent": int(parents[place]) if depth else None,
+                "name": name,
+                "keywords": keywords,
+                "size": int(sizes[draft.number]),
+                "typical": _choose_typical(records, first_rows[ranked[depth][place]]),
+            }
+            topics[draft.number] = draft.model_copy(update=described)
+        levels.append(tuple(topics))
     return tuple(levels)
 
 

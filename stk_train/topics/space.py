@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import linalg
@@ -68,12 +69,7 @@ def build_topic_space(
     languages = None if languages is None else np.unique(languages, return_inverse=True)[1]
     groups = _group(languages, len(vectors))
 
-    def centre_each(points: np.ndarray) -> np.ndarray:
-        centred = np.empty_like(points)
-        for rows in groups:
-            centred[rows] = centre(points[rows])
-        return centred
-
+    centre_each = partial(centre_languages, languages=languages)
     with threadpool_limits(1):
         models = [centre_each(normalize(one)) for one in (vectors, untuned) if one is not None]
         meaning = _reduce(np.hstack(models) / len(models) ** 0.5, _EMBEDDING_DIMENSIONS)
@@ -116,6 +112,14 @@ def centre(points: np.ndarray) -> np.ndarray:
     return normalize(points - points.mean(axis=0))
 
 
+def centre_languages(points: np.ndarray, languages: np.ndarray | None) -> np.ndarray:
+    """As `centre`, but from the mean of the `points` of one language, where `languages` gives each point's."""
+    centred = np.empty_like(points)
+    for rows in _group(languages, len(points)):
+        centred[rows] = centre(points[rows])
+    return centred
+
+
 def _arrange(
     first: np.ndarray,
     features: np.ndarray,
@@ -131,7 +135,7 @@ def _arrange(
     points = _project(features, make_walk(_link(first, groups, count, threads)), smoothing)
     second = np.hstack([(1 - _EMBEDDING_SHARE) ** 0.5 * points, _EMBEDDING_SHARE**0.5 * meaning])
     neighbours = _link(second, groups, count, threads)
-    points = centre(_smooth(points, make_walk(neighbours), smoothing))
+    points = centre(smooth(points, make_walk(neighbours), smoothing))
     points += np.random.default_rng(0).normal(0, _JITTER / points.shape[1] ** 0.5, points.shape)
     return TopicSpace(normalize(points), neighbours, features, embedding_size, smoothing, languages)
 
@@ -176,8 +180,8 @@ def _link(points: np.ndarray, languages: list[np.ndarray], count: int, threads: 
     return np.concatenate(run_all("Linking texts", link_block, blocks, threads))
 
 
-def _smooth(points: np.ndarray, walk: csr_array, share: float) -> np.ndarray:
-    """Personalised PageRank: a text keeps 1 - share of its own place, so the topics do not bleed into one."""
+def smooth(points: np.ndarray, walk: csr_array, share: float) -> np.ndarray:
+    """`points` after personalised PageRank over `walk`. Each keeps 1 - `share` of itself, so topics stay apart."""
     smoothed = points
     for _ in range(_SMOOTHING_STEPS):
         smoothed = (1 - share) * points + share * (walk @ smoothed)
@@ -186,7 +190,7 @@ def _smooth(points: np.ndarray, walk: csr_array, share: float) -> np.ndarray:
 
 def _project(features: np.ndarray, walk: csr_array, share: float) -> np.ndarray:
     """Onto the directions that vary between neighbourhoods and not within them. This weighs each word direction."""
-    between, within = _smooth(features, walk, share), features - walk @ features
+    between, within = smooth(features, walk, share), features - walk @ features
     ridge = _PROJECTION_RIDGE * float(np.square(features).sum()) / features.shape[1]
     ratios, axes = linalg.eigh(between.T @ between, add_ridge(within.T @ within, ridge))
     weighted = axes[:, -_DIMENSIONS:] * ratios[-_DIMENSIONS:].clip(min=0) ** 0.25

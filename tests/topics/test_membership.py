@@ -10,12 +10,12 @@ def test_firmness_is_the_share_of_the_ten_nearest_in_the_same_cluster():
     vectors = np.random.default_rng(0).standard_normal((200, 16)).astype(np.float32)
     clusters = (vectors[:, 0] > 0).astype(int)
     nearest = NearestNeighbors(n_neighbors=10, metric="cosine").fit(vectors).kneighbors()[1]
-    firmness = measure_firmness(clusters, clusters[find_peers(vectors, vectors, 1).others], np.bincount(clusters))
+    firmness = measure_firmness(clusters, clusters[find_peers(vectors, vectors, 1).others], clusters)
     assert firmness == pytest.approx((clusters[nearest] == clusters[:, None]).mean(axis=1))
 
 
 def test_a_small_tight_cluster_is_firm():
-    assert measure_firmness(np.array([1]), np.array([[1, 1] + [0] * 8]), np.array([50, 3])) == [1]
+    assert measure_firmness(np.array([1]), np.array([[1, 1] + [0] * 8]), np.repeat([0, 1], [50, 3])) == [1]
 
 
 def test_stability_ignores_numbering_and_falls_when_a_cluster_merges():

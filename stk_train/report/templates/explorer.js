@@ -24,7 +24,8 @@ function makeLine(cluster, text, note, act) {
 function listClusters() {
   const sizes = data.names.map(() => 0);
   for (const cluster of data.clusters) sizes[cluster]++;
-  return data.names.map((name, cluster) => makeLine(cluster, name, sizes[cluster].toLocaleString("en"), () => show(cluster)));
+  const lines = data.names.map((name, cluster) => makeLine(cluster, name, sizes[cluster].toLocaleString("en"), () => show(cluster)));
+  return lines.filter((_, cluster) => sizes[cluster]);
 }
 
 function listDocuments(found) {

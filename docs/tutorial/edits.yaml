@@ -1,0 +1,5 @@
+- rename: {topic: 0, name: Water electrolysis}
+- merge: {topics: [3, 4], name: From coal and biomass}
+- split: {topic: 2, into: 2}
+- move: {records: [SAMPLE-0003], to: 3}
+- exclude: {records: [SAMPLE-0010, SAMPLE-0011]}

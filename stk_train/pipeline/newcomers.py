@@ -1,0 +1,78 @@
+"""New documents for a finished run are read as its own were, and embedded by its model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stk_train.config.finished import Request
+from stk_train.console import say
+from stk_train.corpus.prepare import Corpus, load_corpus
+from stk_train.corpus.vectors import load_embedded_corpus
+from stk_train.errors import UserError
+from stk_train.report.accounting import account_for
+from stk_train.report.finished_run import FinishedRun
+
+
+@dataclass(frozen=True)
+class Newcomers:
+    request: Request
+    run: FinishedRun
+    corpus: Corpus
+    ready: np.ndarray | None
+    """The distinct texts' vectors, if they were given."""
+
+    def embed(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The vectors of the distinct texts in `rows`, and whether the run's model can read each."""
+        if self.ready is not None:
+            return self.ready[rows], np.ones(len(rows), dtype=bool)
+        from stk_train.encoder.coverage import count_unknown
+        from stk_train.encoder.embed import embed
+        from stk_train.encoder.forward import Encoder
+        from stk_train.encoder.saved import load_saved_model
+        from stk_train.hardware import start_hardware
+
+        folder, hardware = self.run.store.folder, start_hardware(self.request.settings.hardware)
+        encoder = Encoder(load_saved_model(folder / "best"), hardware)
+        texts = encoder.tokenize([self.corpus.texts[row] for row in rows])
+        unknown, lengths = count_unknown(encoder.tokenize, texts), np.array([len(one) for one in texts])
+        if not (is_readable := unknown <= folder.read_recipe().model.max_unknown_share * lengths).any():
+            raise UserError(
+                f"The run's model cannot read these documents: {unknown.sum() / lengths.sum():.0%} of their tokens are "
+                "unknown. Give documents in the run's language, or check data.encoding."
+            )
+        return embed(encoder, texts, hardware), is_readable
+
+
+def read_newcomers(request: Request, run: FinishedRun, size: int) -> Newcomers:
+    """The documents that `request` names, for a `run` whose vectors have this `size`."""
+    data, ready = request.settings.data, None
+    if data.embeddings:
+        corpus, ready = load_embedded_corpus(data.embeddings, data)
+        if not len(ready):
+            raise UserError("Every row of data.embeddings is zero, which marks an empty record. Check the file.")
+        if ready.shape[1] != size:
+            raise UserError(
+                f"data.embeddings has {ready.shape[1]} dimensions, and the run has {size}. "
+                "Embed the new documents with the model that made the run's vectors."
+            )
+    elif not run.result.model:
+        raise UserError(
+            "This run was made from vectors, so it has no model. Add the new ones as data.embeddings=F.npy."
+        )
+    else:
+        # An update's years and ids are counted with the run's, so they must come from the same columns.
+        keys, own = ("text", "year", "id") if request.command == "update" else ("text",), run.store.folder.read_recipe()
+        inherited = {key: getattr(own.data, key) for key in keys if f"data.{key}" not in request.typed_keys}
+        corpus = load_corpus(data.model_copy(update=inherited), shared=run.records.shared)
+    say(account_for(corpus.counts))
+    if not corpus.counts.distinct:
+        raise UserError(
+            f"No record in {corpus.counts.file} has any text. Check that data.text names the right columns."
+        )
+    return Newcomers(request, run, corpus, ready)
+
+
+def drop_topic_layer(run: FinishedRun, vectors: np.ndarray) -> np.ndarray:
+    """The encoder's part of the `vectors` of the model in `run`. A topic layer pulls any text towards a topic."""
+    sample = run.store.read_untuned_sample()
+    return vectors[:, : sample[0].shape[1] if sample else None]

@@ -1,0 +1,77 @@
+"""Which new texts are foreign to a corpus: each by itself, or together, where they gather and the corpus has few."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+from sklearn.preprocessing import normalize
+
+from stk_train.neighbours import find_neighbours
+from stk_train.parallel import run_all
+from stk_train.topics.kmeans import fit_kmeans
+from stk_train.topics.lexical import fit_term_weights
+from stk_train.topics.space import centre, make_walk
+
+_NEIGHBOURS = 15
+_WORD_WEIGHT, _STRANGE_SHARE = 1.5, 0.035
+_PROBES, _BLOCK = 2000, 500
+_LEXICAL_DIMENSIONS, _LEXICAL_SCALE = 100, 0.8
+# Each is a share of the way from the usual share of new texts up to all of them.
+_CROWDED, _MOSTLY_NEW = 0.25, 0.5
+_LEAST_TEXTS = 5
+
+
+def find_strangers(
+    known: np.ndarray, vectors: np.ndarray, threads: int, texts: tuple[Sequence[str], Sequence[str]] | None = None
+) -> np.ndarray:
+    """For each of the `vectors`, whether it is less like its nearest `known` ones than nearly all of those are.
+
+    `texts` has the known texts and the new ones, if their words are to count too. They must be in one language.
+    """
+    unit, count = normalize(known), min(_NEIGHBOURS, len(known) - 1)
+    own, new = (fit_term_weights(*texts) if texts else None) or (
+        csr_array((len(known), 1)),
+        csr_array((len(vectors), 1)),
+    )
+    by_term = _WORD_WEIGHT * own.T.tocsr()
+
+    def measure(queries: np.ndarray, words: csr_array, skipped: int) -> np.ndarray:
+        def measure_block(start: int) -> np.ndarray:
+            rows = slice(start, start + _BLOCK)
+            likeness = normalize(queries[rows]) @ unit.T + (words[rows] @ by_term).toarray()
+            nearest = np.sort(np.partition(likeness, -count - skipped, axis=1)[:, -count - skipped :], axis=1)
+            return nearest[:, :count].mean(axis=1)
+
+        return np.concatenate(run_all("Comparing texts", measure_block, range(0, len(queries), _BLOCK), threads))
+
+    probes = slice(None, None, 1 + len(known) // _PROBES)
+    # A known text's nearest is itself.
+    limit = np.quantile(measure(known[probes], own[probes], skipped=1), _STRANGE_SHARE)
+    return measure(vectors, new, skipped=0) < limit
+
+
+def find_gatherings(
+    vectors: np.ndarray, lexical: np.ndarray | None, is_new: np.ndarray, usual: int
+) -> list[np.ndarray]:
+    """Groups of new texts that lie where there are few old ones, as positions among the `vectors`, the largest first.
+
+    `lexical` has the same texts' lexical vectors, if any, and `is_new` marks the new ones. A gathering far larger than
+    the `usual` size of a topic becomes several.
+    """
+    points = centre(normalize(vectors))
+    if lexical is not None:
+        points = np.hstack([points, _LEXICAL_SCALE * centre(lexical[:, :_LEXICAL_DIMENSIONS])])
+    walk = make_walk(find_neighbours(points, min(_NEIGHBOURS, len(points) // 3))[1])
+    shares = walk @ (walk @ is_new)
+    base = np.median(shares[~is_new])
+    crowded = np.flatnonzero(shares > base + _CROWDED * (1 - base))
+    islands, gatherings = connected_components(walk[crowded][:, crowded], directed=False)[1], []
+    for island in np.flatnonzero(np.bincount(islands) >= _LEAST_TEXTS):
+        rows = crowded[islands == island]
+        parts = fit_kmeans(points[rows], max(1, len(rows) // max(usual, 2 * _NEIGHBOURS)), seed=0).labels_
+        for part in (rows[parts == one] for one in np.unique(parts)):
+            # Where a topic has only grown, many old texts lie among the new ones.
+            if is_new[part].sum() >= _LEAST_TEXTS and is_new[part].mean() >= base + _MOSTLY_NEW * (1 - base):
+                gatherings.append(part[is_new[part]])
+    return sorted(gatherings, key=len, reverse=True)
