@@ -73,8 +73,10 @@ class CategoryClusterer(Clusterer):
     def _find_misfits(self, found: np.ndarray, partitioner: Partitioner) -> np.ndarray:
         """One text's similarity to a name is too noisy, so small topics are judged whole."""
         groups = partitioner.partition(max(2, len(found) // READABLE_TEXTS))
-        similarities = (normalize(self.vectors) * normalize(self.name_vectors)[found]).sum(axis=1, keepdims=True)
-        fits = find_centres(similarities, groups)[groups, 0]
+        similarities = normalize(self.vectors) @ normalize(self.name_vectors).T
+        # Some encoders find any two texts similar, so their least similarities stand for none.
+        own = np.take_along_axis(similarities, found[:, None], axis=1) - max(np.quantile(similarities, 0.01), 0)
+        fits = find_centres(own, groups)[groups, 0]
         usual = np.median([np.quantile(fits[found == one], _BEST_GROUPS) for one in np.unique(found)])
         return fits < _LEAST_FIT * usual
 

@@ -14,11 +14,11 @@ from stk_train.topics.lexical import fit_term_weights
 from stk_train.topics.space import centre, make_walk
 
 _NEIGHBOURS = 15
-_WORD_WEIGHT, _STRANGE_SHARE = 1.5, 0.035
+_WORD_WEIGHT, _STRANGE_SHARE = 1.5, 0.045
 _PROBES, _BLOCK = 2000, 500
 _LEXICAL_DIMENSIONS, _LEXICAL_SCALE = 100, 0.8
 # Each is a share of the way from the usual share of new texts up to all of them.
-_CROWDED, _MOSTLY_NEW = 0.25, 0.5
+_CROWDED, _MOSTLY_NEW = 0.3, 0.5
 _LEAST_TEXTS = 5
 
 

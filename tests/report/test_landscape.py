@@ -250,7 +250,7 @@ def test_cells_are_split_and_spellings_joined(columns, kind, values):
 
 def test_records_go_to_the_users_categories_and_the_rest_form_a_topic(stk, quick, tuned, tmp_path):
     rows = [
-        f"{topic};{' '.join(list(words)[:6])};{'Heat' * (row > 1)}"
+        f"{topic};{' '.join(words.split()[:6])};{'Heat' * (row > 1)}"
         for row, (topic, words) in enumerate(list(TOPICS.items())[:4])
     ]
     (tmp_path / "mine.csv").write_text("\n".join(["My taxonomy", "", "Name;Description;Parent", *rows]))
@@ -261,7 +261,7 @@ def test_records_go_to_the_users_categories_and_the_rest_form_a_topic(stk, quick
     assert (table["cluster_name"] == table["topic"])[table["topic"] != last].mean() > 0.95
     assert table["cluster_name"][table["topic"] == last].isin(TOPICS).mean() < 0.1
     assert (table["topic_1_name"] == "Heat").equals(table["cluster_name"].isin(list(TOPICS)[2:4]))
-    two = run.categorise([{"name": topic, "description": " ".join(words)} for topic, words in TOPICS.items()])
+    two = run.categorise([{"name": topic, "description": words} for topic, words in TOPICS.items()])
     assert (two.table["cluster_name"] == table["topic"]).mean() > 0.95
     with pytest.raises(UserError, match="listed twice"):
         run.categorise([{"name": "A"}, {"name": "a"}])
