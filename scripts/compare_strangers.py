@@ -48,7 +48,7 @@ def main() -> None:
     headings = ("assign turns away: the class", "others", "update sets apart: the class", "the others")
     table: list[Row] = [
         {"left out": name} | {heading: f"{one:.1f}" for heading, one in zip(headings, own, strict=True)}
-        for name, own in zip([*classes.tolist(), "mean"], [*figures, np.mean(figures, axis=0)], strict=True)
+        for name, own in zip([*classes.tolist(), "mean"], [*figures, np.mean(figures, axis=0).tolist()], strict=True)
     ]
     print(format_markdown(table))
 

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+lazy from sentence_transformers import SentenceTransformer
 
 from stk_train.commands.assign import assign
 from stk_train.commands.edit import edit
@@ -24,9 +25,7 @@ from stk_train.report.landscape import tabulate_leaders
 from stk_train.report.paper import plot_figures
 from stk_train.report.spreadsheet import as_frame
 from stk_train.results import Result
-
-if TYPE_CHECKING:
-    from sentence_transformers import SentenceTransformer
+lazy from stk_train.encoder.saved import load_saved_model
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,10 +84,8 @@ class Run:
         return plot_figures(self._finished)
 
     @cached_property
-    def model(self) -> "SentenceTransformer | None":
+    def model(self) -> SentenceTransformer | None:
         """The chosen model, on the CPU. A run that was made from vectors has none."""
-        from stk_train.encoder.saved import load_saved_model
-
         return load_saved_model(self.folder / "best") if self.result.model else None
 
     def assign(self, data: Data, settings: Settings | None = None) -> pd.DataFrame:
@@ -104,7 +101,7 @@ class Run:
         with naming_input(data, settings) as values:
             return as_frame(assign(load_request("assign", values | {"run.dir": str(self.folder)})))
 
-    def recluster(self, k: int, out: str | Path | None = None) -> "Run":
+    def recluster(self, k: int, out: str | Path | None = None) -> Run:
         """Cuts the tree again, with no training or embedding, as `stk recluster` does.
 
         Args:
@@ -116,7 +113,7 @@ class Run:
         """
         return open_run(recluster(self._request("recluster", {"cluster.k": k}, out)))
 
-    def categorise(self, categories: str | Path | Iterable[Mapping[str, Any]], out: str | Path | None = None) -> "Run":
+    def categorise(self, categories: str | Path | Iterable[Mapping[str, Any]], out: str | Path | None = None) -> Run:
         """Sorts the records into your own categories, as `stk recluster cluster.categories=FILE` does.
 
         Args:
@@ -129,7 +126,7 @@ class Run:
         with naming_input(categories, None) as values:
             return open_run(recluster(self._request("recluster", {"cluster.categories": values["data.path"]}, out)))
 
-    def edit(self, edits: str | Path | Sequence[Mapping[str, Any]], out: str | Path | None = None) -> "Run":
+    def edit(self, edits: str | Path | Sequence[Mapping[str, Any]], out: str | Path | None = None) -> Run:
         """Merges, renames, splits, moves and excludes, as `stk edit` does.
 
         Args:
@@ -142,7 +139,7 @@ class Run:
         with naming_edits(edits) as path:
             return open_run(edit(self._request("edit", {"edits": path}, out)))
 
-    def update(self, data: Data, settings: Settings | None = None, out: str | Path | None = None) -> "Run":
+    def update(self, data: Data, settings: Settings | None = None, out: str | Path | None = None) -> Run:
         """Adds new records under the same topics, and under new ones where they fit none, as `stk update` does.
 
         Args:

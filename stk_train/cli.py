@@ -12,6 +12,18 @@ from stk_train.config.loader import list_recipes, load_fetch, load_publish, load
 from stk_train.config.schema import Recipe, describe_keys
 from stk_train.config.section import Section
 from stk_train.errors import UserError
+lazy from stk_train.commands.assign import write_assignments
+lazy from stk_train.commands.compare import compare
+lazy from stk_train.commands.edit import edit
+lazy from stk_train.commands.prepare import prepare
+lazy from stk_train.commands.publish import publish
+lazy from stk_train.commands.recluster import recluster
+lazy from stk_train.commands.report import redraw_report
+lazy from stk_train.commands.sweep import sweep
+lazy from stk_train.commands.train import run_recipe
+lazy from stk_train.commands.update import update
+lazy from stk_train.fetch.download import fetch_corpus
+lazy from stk_train.run.folder import RunFolder
 
 _COMMANDS = {
     "train": "recipe=NAME [data.path=PATH] ...            train, select, cluster and report",
@@ -68,49 +80,30 @@ def _run_command(command: str, values: dict[str, str]) -> None:
     match command:
         case "fetch":
             config = load_fetch(values)
-            from stk_train.fetch.download import fetch_corpus
-
             fetch_corpus(config)
         case "publish":
             folder, hub = load_publish(values)
-            from stk_train.commands.publish import publish
-            from stk_train.run.folder import RunFolder
-
             publish(RunFolder(folder), hub)
         case "compare":
             comparison = load_comparison(values)
-            from stk_train.commands.compare import compare
-
             compare(comparison)
         case "sweep":
             trials = load_sweep(values)
-            from stk_train.commands.sweep import sweep
-
             sweep(trials)
         case "recluster":
             request = load_request(command, values)
-            from stk_train.commands.recluster import recluster
-
             recluster(request)
         case "edit":
             request = load_request(command, values)
-            from stk_train.commands.edit import edit
-
             edit(request)
         case "update":
             request = load_request(command, values)
-            from stk_train.commands.update import update
-
             update(request)
         case "assign":
             request = load_request(command, values)
-            from stk_train.commands.assign import write_assignments
-
             write_assignments(request)
         case "report":
             request = load_request(command, values)
-            from stk_train.commands.report import redraw_report
-
             redraw_report(request)
         case _:
             _run_recipe(command, values)
@@ -128,12 +121,8 @@ def _run_recipe(command: str, values: dict[str, str]) -> None:
         raise UserError("Name the file to write, such as out=corpus.jsonl.")
 
     if command == "prepare":
-        from stk_train.commands.prepare import prepare
-
         prepare(recipe, Path(out).expanduser())
     else:
-        from stk_train.commands.train import run_recipe
-
         run_recipe(recipe)
 
 

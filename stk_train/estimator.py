@@ -36,6 +36,7 @@ from stk_train.run.folder import RunFolder
 from stk_train.run.store import Store
 from stk_train.topics.membership import find_peers
 from stk_train.topics.partition import find_centres
+lazy from stk_train.encoder.saved import load_saved_model, save_model
 
 _DESCRIPTION = "topic_model.json"
 
@@ -158,8 +159,6 @@ class TopicModel(ClusterMixin, TransformerMixin, BaseEstimator):
             Store(RunFolder(partial)).write_topic_model(fitted.tree, fitted.records, fitted.vectors)
             write_text(partial / _DESCRIPTION, json.dumps(description, indent=2, default=str))
             if fitted.encoder:
-                from stk_train.encoder.saved import save_model
-
                 save_model(fitted.encoder, partial / "best")
 
     @classmethod
@@ -176,8 +175,6 @@ class TopicModel(ClusterMixin, TransformerMixin, BaseEstimator):
             model = cls(result.k, model=result.model or "auto-small", tune=result.tuning != "not_trained")
             verdicts = Verdicts(**result.model_dump())
         if (run / "best").is_dir():
-            from stk_train.encoder.saved import load_saved_model
-
             encoder = load_saved_model(run / "best")
         store = Store(run)
         records = store.read_records(with_texts=False)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TypeVar
 
 import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
@@ -13,8 +12,6 @@ from accelerate.utils import broadcast_object_list
 
 from stk_train.config.schema import HardwareConfig
 from stk_train.errors import UserError
-
-T = TypeVar("T")
 
 # The other processes wait while the main one scores a checkpoint.
 _COLLECTIVE_TIMEOUT = timedelta(hours=3)
@@ -60,7 +57,7 @@ class Hardware:
         if self.accelerator.num_processes > 1:
             torch.distributed.all_reduce(values)
 
-    def on_main(self, work: Callable[[], T]) -> T:
+    def on_main[T](self, work: Callable[[], T]) -> T:
         """Calls `work` on the main process, and gives every process its result. If it fails, every process ends."""
         if not self.accelerator.is_main_process:
             outcome, error = broadcast_object_list([None, None])

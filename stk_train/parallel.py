@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
 from sklearn import config_context
@@ -10,15 +9,14 @@ from threadpoolctl import ThreadpoolController
 
 from stk_train.console import progress
 
-Job = TypeVar("Job")
-Outcome = TypeVar("Outcome")
-
 # Each run holds a few copies of the vectors.
 _MAX_WORKERS = 20
 _DISTANCE_CHUNK_MB = 32
 
 
-def run_all(description: str, work: Callable[[Job], Outcome], jobs: Sequence[Job], threads: int) -> list[Outcome]:
+def run_all[Job, Outcome](
+    description: str, work: Callable[[Job], Outcome], jobs: Sequence[Job], threads: int
+) -> list[Outcome]:
     """What `work` gives for each of `jobs`, in order, on up to so many `threads`. `description` names the bar."""
     libraries = ThreadpoolController()
 

@@ -9,6 +9,8 @@ import pyarrow as pa
 
 from stk_train.results import NONE
 
+UPDATE_COLUMN = "added_by_update"
+
 
 @dataclass(frozen=True)
 class Records:
@@ -49,6 +51,13 @@ class Records:
         """Each distinct text's first record."""
         positions, rows = np.unique(self.distinct_of, return_index=True)
         return rows[positions != NONE]
+
+    @cached_property
+    def added(self) -> np.ndarray:
+        """The distinct texts that updates have added."""
+        if UPDATE_COLUMN not in self.source.column_names:
+            return np.empty(0, dtype=np.intp)
+        return np.flatnonzero(list(map(bool, self.source[UPDATE_COLUMN].take(self.first_rows).to_pylist())))
 
     def list_field(self, name: str, rows: np.ndarray | Sequence[int]) -> list[str]:
         """The field `name` of the records in `rows`."""

@@ -83,7 +83,7 @@ class Spread(Value):
     mean: float
     std: float
 
-    def __sub__(self, other: "Spread") -> "Spread":
+    def __sub__(self, other: Spread) -> Spread:
         return Spread(mean=self.mean - other.mean, std=hypot(self.std, other.std))
 
     def __str__(self) -> str:
@@ -184,6 +184,7 @@ class KCurve(Value):
 class CutCheck(Value):
     """The test for structure, repeated at a k that the run's own test did not have."""
 
+    k: int
     untuned: SpaceScores
     shuffled_margin: float | None
     structure_found: bool

@@ -8,14 +8,16 @@ from stk_train.config.finished import Request
 from stk_train.console import say
 from stk_train.corpus.categories import Category, digest_categories, read_categories
 from stk_train.errors import UserError
+from stk_train.pipeline.analysis import build_space_again
 from stk_train.pipeline.categories import make_category_clusterer
 from stk_train.pipeline.cut_check import check_cut
 from stk_train.pipeline.derived import Derived, derive_run, read_corpus
+from stk_train.pipeline.newcomers import drop_topic_layer
 from stk_train.report.finished_run import FinishedRun, read_finished_run
 from stk_train.report.summary import summarise
 from stk_train.results import NONE
 from stk_train.scoring.protocol import Protocol
-from stk_train.topics.clusterers import Clusterer
+from stk_train.topics.clusterers import Clusterer, TreeClusterer
 from stk_train.topics.membership import find_peers
 from stk_train.topics.tree import fit_tree
 
@@ -41,8 +43,16 @@ def recluster(request: Request) -> Path:
 def _cluster_again(run: FinishedRun, k: int, categories: list[Category], threads: int) -> Derived:
     corpus, recipe = read_corpus(run, threads), run.store.folder.read_recipe()
     vectors, records, clusterer, peers = corpus.vectors, corpus.records, corpus.clusterer, corpus.peers
-    if (is_excluded := run.tree.cluster_labels == NONE)[clusterer.rows].any():
+    is_excluded = run.tree.cluster_labels == NONE
+    if len(records.added) and (categories or isinstance(clusterer, TreeClusterer)):
+        rows = np.random.default_rng(recipe.seed).permutation(records.families[~is_excluded[records.families]])
+        rows = np.sort(rows[: recipe.topics.size])
+        clusterer = TreeClusterer(
+            rows, build_space_again(records, drop_topic_layer(run, vectors), rows, recipe, threads)
+        )
+    elif is_excluded[clusterer.rows].any():
         clusterer = clusterer.keep(~is_excluded[clusterer.rows])
+    if clusterer is not corpus.clusterer:
         peers = find_peers(vectors[clusterer.rows], vectors, threads)
     chosen: Clusterer = clusterer
     if categories:

@@ -7,6 +7,8 @@ from stk_train.pipeline.plan import Plan, make_plan
 from stk_train.report.summary import summarise
 from stk_train.results import Result
 from stk_train.run.tracking import check_wandb
+lazy from stk_train.pipeline.finish import finish_run, finish_with_vectors
+lazy from stk_train.pipeline.tuning import run_model
 
 
 def run_recipe(recipe: Recipe, plan: Plan | None = None) -> Result:
@@ -23,14 +25,7 @@ def run_recipe(recipe: Recipe, plan: Plan | None = None) -> Result:
         plan.folder.discard_progress()
     else:
         check_wandb(recipe.wandb)
-        from stk_train.pipeline.finish import finish_run, finish_with_vectors
-
-        if plan.vectors is None:
-            from stk_train.pipeline.tuning import run_model
-
-            result = run_model(plan, finish_run)
-        else:
-            result = finish_with_vectors(plan, plan.vectors)
+        result = run_model(plan, finish_run) if plan.vectors is None else finish_with_vectors(plan, plan.vectors)
     say(summarise(result, str(plan.folder.root)))
     if recipe.hub.repo and is_main_process():
         publish_after_run(plan.folder, result, recipe.hub)

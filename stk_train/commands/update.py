@@ -62,22 +62,22 @@ def _add(run: FinishedRun, corpus: MappedCorpus, newcomers: Newcomers, threads: 
         peers = Peers(np.vstack([corpus.peers.distances, peers.distances]), np.vstack([corpus.peers.rows, peers.rows]))
         corpus = replace(corpus, vectors=np.vstack([corpus.vectors, vectors]), peers=peers)
     editor = TreeEditor(run.tree, labels, records, corpus.vectors)
-    others = corpus.clusterer.rows[corpus.peers.others]
     points = np.vstack([run.points, np.zeros((len(added), 2), dtype=run.points.dtype)])
     if len(added):
-        _open_topics(run, editor, size, np.append(np.ones(size, dtype=bool), is_readable))
-        others[size:] = find_peers(corpus.vectors, corpus.vectors[size:], threads).others[:, : others.shape[1]]
+        _open_topics(run, editor, size)
         points = place_all(corpus.vectors, editor.labels[run.tree.main], np.arange(size), run.points, threads)
-    tree = editor.finish(others)
+    tree = editor.finish(corpus.find_others(threads))
     result = run.result.model_copy(update={"corpus": count_appended(run.result.corpus, counts, records)})
     growth = describe_growth(run.tree, tree, len(rows))
     return Derived(corpus, tree, corpus.describe_changed(result, tree), changes + growth, points)
 
 
-def _open_topics(run: FinishedRun, editor: TreeEditor, size: int, is_readable: np.ndarray) -> None:
+def _open_topics(run: FinishedRun, editor: TreeEditor, size: int) -> None:
     """The first `size` distinct texts are the run's own."""
     records = editor.records
-    old, new = np.split(families := records.families[is_readable[records.families]], [families.searchsorted(size)])
+    old, new = np.split(records.families, [records.families.searchsorted(size)])
+    # More of a subject that was excluded is no new topic.
+    new = new[editor.labels[0, new] != NONE]
     if not len(new):
         return
     rows = np.concatenate([old[:: 1 + len(old) // _MAX_COMPARED], new])

@@ -42,7 +42,7 @@ class Exclude(Edit):
     records: Annotated[tuple[str, ...], _AsList] = ()
 
     @model_validator(mode="after")
-    def _name_something(self) -> "Exclude":
+    def _name_something(self) -> Exclude:
         if not (self.topics or self.records):
             raise ValueError("it names no topics and no records")
         return self
@@ -106,4 +106,6 @@ def _read_mapping(node: yaml.Node) -> dict[str, yaml.Node]:
 def _read_value(node: yaml.Node) -> Any:
     if isinstance(node, yaml.SequenceNode):
         return [one.value if isinstance(one, yaml.ScalarNode) else None for one in node.value]
-    return node.value if isinstance(node, yaml.ScalarNode) else {}
+    if not isinstance(node, yaml.ScalarNode):
+        return {}
+    return None if node.value in ("null", "~") and not node.style else node.value

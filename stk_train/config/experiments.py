@@ -20,7 +20,7 @@ Reduction = Literal["tsne", "umap", "none"]
 MAX_RUNS = 1000
 # One value of these can hold a comma.
 _COMMA_KEYS = {"data.path", "data.embeddings", "data.text", "train.paraphrases", "translate.languages"}
-_COMMA_KEYS |= {"translate.prompt", "translate.cache"}
+_COMMA_KEYS |= {"translate.prompt", "translate.cache", "report.by", "cluster.categories"}
 
 
 class CompareConfig(Section):

@@ -1,9 +1,9 @@
 """A recipe file and key=value arguments become one checked Recipe."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from pydantic import ValidationError
@@ -13,8 +13,6 @@ from stk_train.config.hub import HubConfig
 from stk_train.config.schema import Recipe, describe_keys, flatten
 from stk_train.config.section import Section
 from stk_train.errors import UserError
-
-_Settings = TypeVar("_Settings", bound=Section)
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel has the recipes inside the package; a checkout has them beside it.
@@ -69,18 +67,20 @@ def dump_recipe(recipe: Recipe) -> str:
     return yaml.safe_dump(recipe.model_dump(mode="json", exclude={"hub"}), sort_keys=False, allow_unicode=True)
 
 
-def set_breakdowns(recipe: str, columns: Sequence[str]) -> str:
-    """The YAML text of a saved `recipe`, with `columns` as report.by."""
-    return yaml.safe_dump(
-        yaml.safe_load(recipe) | {"report": {"by": list(columns)}}, sort_keys=False, allow_unicode=True
-    )
+def change_saved_recipe(recipe: str, changes: Mapping[str, Any]) -> str:
+    """The YAML text of a saved `recipe`, with the `changes`, which have dotted keys."""
+    tree = yaml.safe_load(recipe)
+    for key, value in changes.items():
+        section, _, field = key.partition(".")
+        tree.setdefault(section, {})[field] = value
+    return yaml.safe_dump(tree, sort_keys=False, allow_unicode=True)
 
 
 def _read_nulls(arguments: dict[str, str]) -> dict[str, Any]:
     return {key: None if value == "null" else value for key, value in arguments.items()}
 
 
-def check_settings(schema: type[_Settings], values: dict[str, Any], *other_keys: str) -> _Settings:
+def check_settings[Settings: Section](schema: type[Settings], values: dict[str, Any], *other_keys: str) -> Settings:
     """An instance of `schema` from `values`, which have dotted keys. A value of None stands for the default.
 
     An unknown key or a bad value is refused. `other_keys` are further keys to suggest for a mistyped one.

@@ -4,6 +4,7 @@ import os
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
+lazy from joblib import cpu_count
 
 from stk_train.config.hub import HubConfig
 from stk_train.config.section import AbsolutePath, Auto, Section
@@ -95,8 +96,6 @@ class HardwareConfig(Section):
         """
         if self.threads != "auto":
             return self.threads
-        from joblib import cpu_count
-
         return max(1, cpu_count() // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
 
 

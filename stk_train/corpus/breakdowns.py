@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from stk_train.corpus.cleaning import has_text
 from stk_train.corpus.fields import require_column
-from stk_train.corpus.names import fold_name, is_tagged
+from stk_train.corpus.names import TAGS, fold_name
 
 APPLICANT = "applicant"
 # For each, its names, the most telling first, and its tags in a tagged export.
@@ -67,10 +67,11 @@ class Breakdown:
 def find_breakdowns(source: pa.Table, named: Sequence[str]) -> list[Breakdown]:
     """The breakdowns that the columns of `source` give: those found by name, then the `named` ones that it has."""
     names, found = source.column_names, []
+    has_tags = any(fold_name(name) in TAGS["title"] for name in names)
     for kind, (words, tags) in _NAMES.items():
         # In Derwent AD is a date, and outside it IP is an issue.
         is_tag_of_kind = (kind in (APPLICANT, "class")) == ("AE" in names)
-        wanted = f"{words}, {tags}" if tags and is_tag_of_kind and is_tagged(names) else words
+        wanted = f"{words}, {tags}" if tags and is_tag_of_kind and has_tags else words
         if columns := [name for word in wanted.split(", ") for name in names if fold_name(name) == fold_name(word)]:
             found.append(_read(source, kind, columns, _SPLITTERS.get(kind, _split), kind in (APPLICANT, "institution")))
     found += [_read(source, name, [name], _split, True) for name in check_breakdowns(names, named)]
@@ -104,7 +105,7 @@ def _read(
 
 def _fold_spelling(name: str, is_company: bool) -> str:
     folded = unicodedata.normalize("NFKC", name).casefold().replace(".", "").replace("&", " and ")
-    words = " ".join(re.findall(r"\w+", folded))
+    words = " ".join(re.findall(r"[\w+#]+", folded))
     if not any(map(str.isalpha, words)):
         return name
     return ((is_company and _COMPANY_FORM.sub("", words)) or words).replace(" ", "")

@@ -15,7 +15,7 @@ _COLUMNS = {
     "description": ("description", "描述", "说明"),
     "parent": ("parent", "上级", "父类"),
 }
-_MAX_BYTES, _MAX_CATEGORIES = 10_000_000, 1000
+_MAX_BYTES, _MAX_CATEGORIES = 10_000_000, 500
 
 
 @dataclass(frozen=True)

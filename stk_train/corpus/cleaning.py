@@ -8,6 +8,7 @@ from html.entities import html5
 
 from stk_train.corpus.names import TEXT_FIELDS
 from stk_train.corpus.notices import remove_notices
+lazy from stk_train.corpus.formats.latex import read_latex
 
 _PLACEHOLDER = re.compile(
     r"[\W_]*+(?:(?-i:NA|NaN|nan)|n/a|null|none|no(?:t|ne) available|暂?无(?:摘要|标题|关键词|数据)?|暂缺"
@@ -115,8 +116,6 @@ def _read_formula(match: re.Match[str]) -> str:
     """Two prices in a sentence are no formula."""
     if not _LATEX_SIGN.search(match[0]):
         return match[0]
-    from stk_train.corpus.formats.latex import read_latex
-
     return re.sub("[_^]", "", read_latex(match[0]))
 
 

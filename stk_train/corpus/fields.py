@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import compress
-from typing import TypeVar
 
 from stk_train.config.schema import DataConfig
 from stk_train.corpus.advice import as_typable, explain_missing, explain_tie, list_columns
@@ -26,8 +25,6 @@ from stk_train.errors import UserError
 
 Fields = dict[str, list[list[str]]]
 """For each field, the parts that are joined. Of a part's columns, a record takes the first that it fills."""
-
-_Key = TypeVar("_Key")
 
 
 class Columns:
@@ -143,7 +140,7 @@ class Columns:
         for other in self.candidates[field]:
             if other in chosen or not any(self.filled[other]):
                 continue
-            overlaps = (any(map(min, self.filled[other], self.filled[column])) for column in chosen)
+            overlaps = (any(map(min, self.filled[other], self.filled[column], strict=True)) for column in chosen)
             if fold(other) in TAGS[field] or not any(overlaps):
                 chosen.append(other)
         return chosen
@@ -178,7 +175,7 @@ def choose_language(tables: Sequence[Columns]) -> Language | None:
     return _find_first_near_best(counts)
 
 
-def _find_first_near_best(counts: dict[_Key, float]) -> _Key | None:
+def _find_first_near_best[Key](counts: dict[Key, float]) -> Key | None:
     return next((key for key, count in counts.items() if count >= 0.9 * max(counts.values())), None)
 
 

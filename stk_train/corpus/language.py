@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+lazy from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from stk_train.han import HAN
 
@@ -44,8 +45,6 @@ def tell_languages_apart(texts: Sequence[str]) -> np.ndarray | None:
     # The script settles this much, and the identifier takes seconds to load.
     if np.mean([classify(text) != "chinese" for text in probe]) < _LEAST_SHARE:
         return None
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
     identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
     identifier.set_languages([one for one in identifier.labels if one not in _LOOK_ALIKES])
     counts = Counter(language for language, chance in map(identifier.classify, probe) if chance >= _SURE)

@@ -64,7 +64,7 @@ _NAMES = {
 # The narrowest kind of family comes first. A bare "family" could be a plant's.
 _FAMILIES = (
     "simple family id, simple family, simple family members, docdb family id, 简单同族id, 简单同族编号, 简单同族, "
-    "简单同族成员, 简单专利族, family id, patent family id, patent family, family number, family members, "
+    "简单同族成员, 简单专利族, family id, patent family id, patent family, family members, "
     "questel unique family id, 同族id, 同族号, 同族专利, 专利族, ファミリーid, 패밀리 id, "
     "inpadoc family id, inpadoc family members, inpadoc同族id, inpadoc同族"
 )

@@ -80,17 +80,20 @@ class Corpus:
                 yield dict(zip(names, row, strict=True))
 
 
-def load_corpus(config: DataConfig, need_text: bool = True, shared: Clauses | None = None) -> Corpus:
+def load_corpus(
+    config: DataConfig, need_text: bool = True, shared: Clauses | None = None, language: str = ""
+) -> Corpus:
     """The corpus that the data settings in `config` name: read, cleaned and counted.
 
     With `need_text`, a table whose text columns are missing or unclear is refused. New records for a finished run
-    lose its `shared` passages, in place of their own.
+    lose its `shared` passages, in place of their own, and are read in its `language` if they offer several.
     """
     reading = read_input(config)
     tables = [columns.table for columns in reading.tables]
     cells = _merge_tables(reading, tables)
-    language = choose_language(reading.tables)
-    fields = [columns.find_fields(language) for columns in reading.tables]
+    offered = (one for columns in reading.tables for one in columns.count_languages() if one == language)
+    chosen = next(offered, None) or choose_language(reading.tables)
+    fields = [columns.find_fields(chosen) for columns in reading.tables]
     _check_named_columns(config, cells, fields)
     for columns, found in zip(reading.tables, fields, strict=True):
         if need_text and columns.table.records:

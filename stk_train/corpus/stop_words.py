@@ -3,6 +3,7 @@
 import re
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+lazy import rjieba
 
 from stk_train.han import HAN
 
@@ -30,8 +31,6 @@ def remove_stop_words(text: str) -> str:
 
 def _keep_content(match: re.Match[str]) -> str:
     if match[1]:
-        import rjieba  # It loads its dictionary at once.
-
         return "".join(word for word in rjieba.cut(match[1]) if word not in _STOP_WORDS)
     # NO is a gas, and IT a field.
     is_acronym = len(match[0]) > 1 and match[0].isupper()

@@ -24,13 +24,13 @@ def probe_hub(name: str) -> HubStatus:
         return HubStatus()
     try:
         get_hf_file_metadata(hf_hub_url(name, "config.json"))
-    except (TransportError, OfflineModeIsEnabled):
+    except TransportError, OfflineModeIsEnabled:
         return HubStatus(
             cache_only=True,
             advice=f"It is not in the cache, and {constants.ENDPOINT} cannot be reached. Check the spelling, "
             "the network and HF_HUB_OFFLINE, set HF_ENDPOINT to a mirror, or give a local folder.",
         )
-    except (RepositoryNotFoundError, ValueError):
+    except RepositoryNotFoundError, ValueError:
         return HubStatus(advice=f"{constants.ENDPOINT} has no such model. Check the spelling, or run `hf auth login`.")
     except OSError:
         return HubStatus(advice="Check that it is a transformers model, and try again.")

@@ -52,7 +52,7 @@ class Journal:
                         self._take(Page(**json.loads(line)))
                     elif (earlier := json.loads(line)) != self.search:
                         raise UserError(f"{self.path} holds part of another search: {earlier}. Choose another out.")
-                except (ValueError, TypeError, KeyError):
+                except ValueError, TypeError, KeyError:
                     raise UserError(f"{self.path} is damaged. Delete it to start again.") from None
                 self._whole_bytes += len(line)
 

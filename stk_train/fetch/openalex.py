@@ -80,7 +80,7 @@ class Works:
         try:
             body = reply.json()
             return Page(list(map(_read_work, body["results"])), body["meta"].get("next_cursor"), body["meta"]["count"])
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except ValueError, KeyError, TypeError, AttributeError:
             raise UserError(f"{self._url} did not answer with works. Check url, and any proxy or login page.") from None
 
     def _explain(self, reply: requests.Response) -> str:

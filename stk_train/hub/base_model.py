@@ -8,6 +8,7 @@ from httpx2 import HTTPError
 from huggingface_hub import hf_hub_download, metadata_load
 from huggingface_hub.errors import EntryNotFoundError
 from yaml import YAMLError
+lazy from sentence_transformers.util import ORIGINAL_TRANSFORMER_MODELS
 
 _LICENCE_KEYS = ("license", "license_name", "license_link")
 
@@ -33,15 +34,13 @@ def _complete(name: str) -> str:
     """The repository that sentence-transformers loads for a name that has no organisation."""
     if "/" in name:
         return name
-    from sentence_transformers.util import ORIGINAL_TRANSFORMER_MODELS
-
     return name if name.lower() in ORIGINAL_TRANSFORMER_MODELS else f"sentence-transformers/{name}"
 
 
 def _read_licence(model: str, on_hub: bool) -> dict[str, str]:
     try:
         metadata = metadata_load(hf_hub_download(model, "README.md") if on_hub else Path(model, "README.md")) or {}
-    except (OSError, ValueError, HTTPError, EntryNotFoundError, YAMLError):
+    except OSError, ValueError, HTTPError, EntryNotFoundError, YAMLError:
         return {}
     licence = {key: metadata[key] for key in _LICENCE_KEYS if isinstance(metadata.get(key), str)}
     return licence if "license" in licence else {}

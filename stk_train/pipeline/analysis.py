@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from stk_train.config.schema import Recipe
+from stk_train.corpus.language import tell_languages_apart
 from stk_train.corpus.prepare import Corpus
 from stk_train.pipeline.plan import Plan
 from stk_train.records import Records
@@ -115,6 +117,15 @@ class Analysis:
         if not texts:
             return None
         return compute_lexical_vectors([texts[row] for row in self.plan.samples.in_space])
+
+
+def build_space_again(
+    records: Records, vectors: np.ndarray, rows: np.ndarray, recipe: Recipe, threads: int
+) -> TopicSpace:
+    """The topic space of the distinct texts in `rows`, from the `records` and `vectors` of a run of `recipe`."""
+    texts = records.list_texts(rows)
+    languages = tell_languages_apart(texts) if any(texts) else None
+    return build_topic_space(vectors[rows], compute_lexical_vectors(texts), recipe.topics, threads, None, languages)
 
 
 def gather_records(corpus: Corpus, labels: np.ndarray | None = None) -> Records:

@@ -1,6 +1,5 @@
 """New records are put after a run's own, less those that it already has."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +8,8 @@ import pyarrow as pa
 from stk_train.corpus.counting import duplicate_key
 from stk_train.corpus.families import find_family_columns, group_texts, pair_by_columns
 from stk_train.corpus.names import fold
-from stk_train.records import Records
+from stk_train.records import UPDATE_COLUMN, Records
 from stk_train.results import NONE, CorpusCounts
-
-UPDATE_COLUMN = "added_by_update"
 
 
 def list_keys(records: Records, vectors: np.ndarray | None) -> list[str | bytes]:
@@ -34,7 +31,7 @@ def find_unseen(own: Records, new: Records, twins: np.ndarray) -> np.ndarray:
     twin_of = new.spread(twins, NONE).tolist()
     matches = [twin == text_of[name] for name, twin in zip(ids, twin_of, strict=True) if name in text_of]
     # Each export may number its rows from 1, and such ids identify nothing.
-    if _are_row_numbers(ids) and 2 * sum(matches) < len(matches):
+    if all(map(str.isdecimal, filter(None, ids))) and 2 * sum(matches) < len(matches):
         text_of = {}
     named, rows = set(text_of.values()), []
     for row in np.flatnonzero(new.has_text).tolist():
@@ -66,7 +63,12 @@ def append_records(
     listed = pair_by_columns(joined.source, find_family_columns(joined.source.column_names, family), joined.distinct_of)
     wording = [] if family == "off" else joined.list_texts(everything)
     families = group_texts(wording, joined.distinct_of[listed], len(everything))
-    first, leaders = np.unique(families, return_index=True)[1], np.concatenate([own.leaders, everything[size:]])
+    # An old text stands for its family as before. Among new ones the longest does, as in a run.
+    wording = wording[size:] or [""] * len(added)
+    order = np.r_[
+        :size, size + np.array(sorted(range(len(added)), key=lambda row: (-len(wording[row]), wording[row])), dtype=int)
+    ]
+    first, leaders = order[np.unique(families[order], return_index=True)[1]], np.r_[own.leaders, everything[size:]]
     return replace(joined, family_of=np.concatenate([own.leaders, leaders[first[families[size:]]]])), added
 
 
@@ -86,10 +88,6 @@ def count_appended(own: CorpusCounts, new: CorpusCounts, records: Records) -> Co
         "skipped": own.skipped + new.skipped,
     }
     return own.model_copy(update=counts)
-
-
-def _are_row_numbers(ids: Sequence[str]) -> bool:
-    return all(name.isdecimal() and len(name) < 9 and int(name) <= len(ids) for name in ids)
 
 
 def _join_sources(own: Records, new: Records, rows: np.ndarray) -> pa.Table:

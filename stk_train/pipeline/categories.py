@@ -3,12 +3,12 @@
 import numpy as np
 
 from stk_train.corpus.categories import Category
+from stk_train.pipeline.analysis import build_space_again
 from stk_train.records import Records
 from stk_train.run.folder import RunFolder
 from stk_train.topics.categories import CategoryClusterer
 from stk_train.topics.clusterers import Clusterer, TreeClusterer
-from stk_train.topics.lexical import compute_lexical_vectors
-from stk_train.topics.space import build_topic_space
+lazy from stk_train.encoder.saved import load_saved_model
 
 
 def make_category_clusterer(
@@ -18,13 +18,10 @@ def make_category_clusterer(
 
     The model in `folder` gave the `vectors` of the distinct texts of `records`.
     """
-    from stk_train.encoder.saved import load_saved_model
-
     names = load_saved_model(folder / "best").encode([one.wording for one in categories], show_progress_bar=False)
     if isinstance(own, TreeClusterer):
         space = own.space
     else:
-        lexical = compute_lexical_vectors(records.list_texts(own.rows))
-        space = build_topic_space(vectors[own.rows], lexical, folder.read_recipe().topics, threads)
+        space = build_space_again(records, vectors, own.rows, folder.read_recipe(), threads)
     titles, parents = [one.name for one in categories], [one.parent for one in categories]
     return CategoryClusterer(own.rows, space, vectors[own.rows], names, titles, parents)

@@ -1,12 +1,14 @@
 """The models that a comparison sets side by side, and their vectors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from stk_train.atomic import replacing
 from stk_train.console import say
+from stk_train.corpus.prepare import Corpus
 from stk_train.encoder.coverage import measure_coverage
 from stk_train.encoder.embed import embed
 from stk_train.encoder.forward import Encoder
@@ -16,7 +18,8 @@ from stk_train.errors import UserError
 from stk_train.hardware import start_hardware
 from stk_train.pipeline.labels import choose_known
 from stk_train.pipeline.plan import Plan
-from stk_train.results import Result
+from stk_train.results import NONE, Result
+from stk_train.run import format_1
 from stk_train.run.folder import RunFolder
 from stk_train.scoring.collapse import find_failure
 
@@ -53,7 +56,7 @@ def find_known(plan: Plan, contenders: list[Contender]) -> np.ndarray:
     known = np.empty(0, dtype=np.intp)
     for run in {Path(one.name).parent for one in contenders if Path(one.name).is_absolute()}:
         if (run / "recipe.yaml").is_file() and _agrees(run, plan, "data.label", "data.family"):
-            known = np.union1d(known, choose_known(RunFolder(run).read_recipe(), plan.corpus))
+            known = np.union1d(known, _replay_known(RunFolder(run), plan.corpus))
     return known
 
 
@@ -70,6 +73,17 @@ def get_vectors(plan: Plan, contender: Contender, rows: np.ndarray, cache: Path)
         with replacing(cache) as partial:
             np.save(partial, vectors)
     return np.load(cache)
+
+
+def _replay_known(folder: RunFolder, corpus: Corpus) -> np.ndarray:
+    """A format 1 run drew its labels from the texts in their input's order, and knew no families."""
+    if not format_1.is_in(folder / "store"):
+        return choose_known(folder.read_recipe(), corpus)
+    order = pd.unique(corpus.distinct_of[corpus.distinct_of != NONE])
+    counts, positions = corpus.counts.model_copy(update={"families": None}), np.append(order.argsort(), NONE)
+    as_read = replace(corpus, distinct_of=positions[corpus.distinct_of], family_of=None, counts=counts)
+    assert corpus.family_of is not None
+    return corpus.family_of[order[choose_known(folder.read_recipe(), as_read)]]
 
 
 def _embed(plan: Plan, contender: Contender, rows: np.ndarray) -> np.ndarray:

@@ -18,7 +18,12 @@ def check_cut(result: Result, store: Store, protocol: Protocol) -> Result:
             scores, margin = protocol.score_embeddings(untuned, result.k), None
             if shuffled is not None and result.k <= len(shuffled) // 2:
                 margin = protocol.score_embeddings(shuffled, result.k).margin.mean
-            check = CutCheck(untuned=scores, shuffled_margin=margin, structure_found=has_structure(scores, margin))
-    # The corpus has structure if any k shows it.
-    is_found = result.structure_found or bool(check and check.structure_found)
+            check = CutCheck(
+                k=result.k, untuned=scores, shuffled_margin=margin, structure_found=has_structure(scores, margin)
+            )
+    is_found = result.structure_found
+    if first and result.cut_check:
+        # An earlier cut may have passed where the first k did not.
+        is_found = result.weak_encoder or has_structure(first.embeddings, result.shuffled_margin)
+    is_found = is_found or bool(check and check.structure_found)
     return result.model_copy(update={"cut_check": check, "structure_found": is_found})

@@ -10,7 +10,7 @@ import numpy as np
 
 from stk_train.atomic import replacing, write_text
 from stk_train.config.finished import Request
-from stk_train.config.loader import set_breakdowns
+from stk_train.config.loader import change_saved_recipe
 from stk_train.console import say
 from stk_train.corpus.breakdowns import check_breakdowns
 from stk_train.errors import UserError
@@ -55,10 +55,13 @@ def derive_run(
     folder = RunFolder(request.out or origin.with_name(f"{origin.name}-{suffix}"))
     if folder.root.resolve().is_relative_to(origin):
         raise UserError(f"out={folder.root} lies in the run, which is never changed. Set out to a new folder.")
-    by = request.settings.report.by if "report.by" in request.typed_keys else None
+    keys = ("report.by", "data.year") if request.command == "edit" else ("report.by",)
+    changes = {
+        key: one for key, one in request.settings.defining_settings().items() if key in request.typed_keys & set(keys)
+    }
     sources = [path for path in (origin / "result.json", origin / "store/topics.json") if path.is_file()]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-    identity = {"the run it was made from": digest, **identity, **({} if by is None else {"report.by": list(by)})}
+    identity = {"the run it was made from": digest, **identity, **changes}
     try:
         if folder.read_finished(identity):
             say("This is already done, so there is nothing to do.")
@@ -66,12 +69,14 @@ def derive_run(
     except UserError:
         raise UserError(f"{folder.root} holds other work. Nothing was changed. Set out to a new folder.") from None
     derived = make()
-    check_breakdowns(derived.corpus.records.source.column_names, by or ())
+    check_breakdowns(derived.corpus.records.source.column_names, request.settings.report.by)
     # `stk compare` reads from the identity which model and labels the run had.
     with folder.claim(parent.read_identity() | identity, parent.read_language()):
         _inherit(parent, folder)
-        if by is not None:
-            write_text(folder / "recipe.yaml", set_breakdowns((parent / "recipe.yaml").read_text("utf-8"), by))
+        if changes:
+            write_text(
+                folder / "recipe.yaml", change_saved_recipe((parent / "recipe.yaml").read_text("utf-8"), changes)
+            )
         if derived.edits:
             write_text(folder / f"edits/{len(list(parent.root.glob('edits/*'))) + 1}.yaml", derived.edits)
         Store(folder).write_changes(derived.changes)

@@ -59,10 +59,18 @@ class MappedCorpus:
     clusterer: StoredClusterer
     peers: Peers
 
+    def find_others(self, threads: int) -> np.ndarray:
+        """Each distinct text's nearest others. One that an update added may have no like among the clusterer's rows."""
+        others, added = self.clusterer.rows[self.peers.others], self.records.added
+        if len(added):
+            others[added] = find_peers(self.vectors, self.vectors[added], threads).others[:, : others.shape[1]]
+        return others
+
     def describe_clusters(self, tree: TopicTree, scores: Scores) -> dict[str, Any]:
         """The fields of a Result that follow from the `tree`, and from the protocol's `scores` for its k."""
         clusters, labels = tree.cluster_labels, self.records.labels
         rows, once = (one[clusters[one] != NONE] for one in (self.mapped_rows, self.records.families))
+        rows = rows if len(rows) else once[: len(self.mapped_rows)]
         return {
             "k": len(tree.clusters),
             "final": scores,
@@ -77,9 +85,10 @@ class MappedCorpus:
 
     def describe_changed(self, result: Result, tree: TopicTree) -> Result:
         """`result`, for the `tree` that an edit or an update made of its own. The scores of the model stand."""
-        return result.model_copy(
-            update={"edited": True, "cut_check": None, **self.describe_clusters(tree, result.final)}
-        )
+        check, changes = result.cut_check, self.describe_clusters(tree, result.final)
+        # A cut that failed its test has been answered once the number of clusters is another.
+        is_kept = check and (check.structure_found or check.k == changes["k"])
+        return result.model_copy(update={"edited": True, "cut_check": check if is_kept else None, **changes})
 
     def write(
         self, folder: RunFolder, result: Result, tree: TopicTree, threads: int, points: np.ndarray | None = None

@@ -6,19 +6,20 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from datasets import ClassLabel, Dataset
+lazy from accelerate.state import AcceleratorState, is_initialized
 
 from stk_train.atomic import write_text
 from stk_train.corpus.records import Record, as_text
 from stk_train.errors import UserError
 from stk_train.jsonl import write_jsonl
 
-Data: TypeAlias = str | PathLike[str] | Iterable[str] | Iterable[Mapping[str, Any]] | pd.DataFrame
-Settings: TypeAlias = Mapping[str, Any]
+type Data = str | PathLike[str] | Iterable[str] | Iterable[Mapping[str, Any]] | pd.DataFrame
+type Settings = Mapping[str, Any]
 
 _KINDS = "Give a path, a list of texts or of dicts, a DataFrame or a Dataset."
 
@@ -29,8 +30,6 @@ def naming_input(data: Data | None, settings: Settings | None) -> Iterator[dict[
 
     Each run in one process may then choose its own precision.
     """
-    from accelerate.state import AcceleratorState, is_initialized
-
     is_borrowed, settings = is_initialized(), dict(settings or {})
     try:
         with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
@@ -67,7 +66,7 @@ def as_arguments(settings: Settings) -> dict[str, str]:
 def _save_vectors(vectors: Any, path: Path) -> Path:
     try:
         np.save(path, np.asarray(vectors, dtype=np.float32))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UserError("The embeddings must be a dense array, with one row of numbers for each text.") from None
     return path
 
@@ -81,7 +80,9 @@ def _name_data(data: Data | None, path: Path) -> dict[str, str]:
         raise UserError(f"The data has no records. {_KINDS}")
     write_jsonl(path, records)
     # Bare texts are used whole, whichever columns a recipe or an earlier run names.
-    return {"data.path": str(path)} | ({"data.text": "null"} if list(records[0]) == ["text"] else {})
+    return {"data.path": str(path)} | (
+        dict.fromkeys(("data.text", "data.year", "data.id"), "null") if list(records[0]) == ["text"] else {}
+    )
 
 
 def _list_records(data: Any) -> list[Record]:

@@ -11,6 +11,11 @@ from stk_train.corpus.vectors import load_embedded_corpus
 from stk_train.errors import UserError
 from stk_train.report.accounting import account_for
 from stk_train.report.finished_run import FinishedRun
+lazy from stk_train.encoder.coverage import count_unknown
+lazy from stk_train.encoder.embed import embed
+lazy from stk_train.encoder.forward import Encoder
+lazy from stk_train.encoder.saved import load_saved_model
+lazy from stk_train.hardware import start_hardware
 
 
 @dataclass(frozen=True)
@@ -25,12 +30,6 @@ class Newcomers:
         """The vectors of the distinct texts in `rows`, and whether the run's model can read each."""
         if self.ready is not None:
             return self.ready[rows], np.ones(len(rows), dtype=bool)
-        from stk_train.encoder.coverage import count_unknown
-        from stk_train.encoder.embed import embed
-        from stk_train.encoder.forward import Encoder
-        from stk_train.encoder.saved import load_saved_model
-        from stk_train.hardware import start_hardware
-
         folder, hardware = self.run.store.folder, start_hardware(self.request.settings.hardware)
         encoder = Encoder(load_saved_model(folder / "best"), hardware)
         texts = encoder.tokenize([self.corpus.texts[row] for row in rows])
@@ -45,7 +44,10 @@ class Newcomers:
 
 def read_newcomers(request: Request, run: FinishedRun, size: int) -> Newcomers:
     """The documents that `request` names, for a `run` whose vectors have this `size`."""
-    data, ready = request.settings.data, None
+    # An update's years and ids are counted with the run's, so they must come from the same columns.
+    keys, own = ("text", "year", "id") if request.command == "update" else ("text",), run.store.folder.read_recipe()
+    inherited = {key: getattr(own.data, key) for key in keys if f"data.{key}" not in request.typed_keys}
+    data, ready = request.settings.data.model_copy(update=inherited), None
     if data.embeddings:
         corpus, ready = load_embedded_corpus(data.embeddings, data)
         if not len(ready):
@@ -60,10 +62,15 @@ def read_newcomers(request: Request, run: FinishedRun, size: int) -> Newcomers:
             "This run was made from vectors, so it has no model. Add the new ones as data.embeddings=F.npy."
         )
     else:
-        # An update's years and ids are counted with the run's, so they must come from the same columns.
-        keys, own = ("text", "year", "id") if request.command == "update" else ("text",), run.store.folder.read_recipe()
-        inherited = {key: getattr(own.data, key) for key in keys if f"data.{key}" not in request.typed_keys}
-        corpus = load_corpus(data.model_copy(update=inherited), shared=run.records.shared)
+        try:
+            corpus = load_corpus(data, shared=run.records.shared, language=run.store.folder.read_language())
+        except UserError as error:
+            key = str(error).partition(":")[0].removeprefix("data.")
+            raise (
+                UserError(f"{error} That is the run's own setting, and data.{key}=null drops it.")
+                if inherited.get(key)
+                else error
+            ) from None
     say(account_for(corpus.counts))
     if not corpus.counts.distinct:
         raise UserError(

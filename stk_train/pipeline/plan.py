@@ -185,6 +185,6 @@ def _check_size(recipe: Recipe, distinct: int, families: int) -> None:
         limits["select.sample_size"] = recipe.select.sample_size
     for name, size in limits.items():
         if recipe.cluster.k != "auto" and recipe.cluster.k > size // 2:
-            raise UserError(
-                f"cluster.k={recipe.cluster.k} is too many for {name} ({size} texts). Use {size // 2} or fewer."
-            )
+            k = recipe.cluster.k
+            asked = f"{k} categories are" if recipe.cluster.categories else f"cluster.k={k} is"
+            raise UserError(f"{asked} too many for {name} ({size} texts). Use {size // 2} or fewer.")

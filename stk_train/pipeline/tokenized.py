@@ -38,7 +38,7 @@ class CheckpointVectors:
 class Watched:
     """The texts that every checkpoint embeds. What the frozen layers make of them is computed once, where it fits."""
 
-    def __init__(self, tokenized: "TokenizedCorpus") -> None:
+    def __init__(self, tokenized: TokenizedCorpus) -> None:
         """Call it once the trained weights of the `tokenized` corpus's encoder are settled."""
         plan, self.encoder, self.hardware = tokenized.plan, tokenized.encoder, tokenized.hardware
         pairs = split_texts(plan.corpus, plan.held_back.rows)

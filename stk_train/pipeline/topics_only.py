@@ -1,10 +1,10 @@
 """A run that ends with its topic model: no map, no report, and no folder that outlasts it."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+lazy from sentence_transformers import SentenceTransformer
 
 from stk_train.pipeline.analysis import Analysis, gather_records
 from stk_train.pipeline.categories import make_category_clusterer
@@ -16,9 +16,11 @@ from stk_train.scoring.structure import has_structure
 from stk_train.topics.clusterers import Clusterer
 from stk_train.topics.membership import find_peers
 from stk_train.topics.tree import TopicTree, fit_tree
+lazy from stk_train.encoder.saved import load_saved_model
+lazy from stk_train.pipeline.tuning import run_model
 
-if TYPE_CHECKING:
-    from sentence_transformers import SentenceTransformer
+# An alias is not evaluated with the class, so a fit to ready vectors never imports torch.
+type _Encoder = SentenceTransformer | None
 
 
 class Verdicts(Value):
@@ -37,16 +39,13 @@ class FittedTopics:
     vectors: np.ndarray
     """One for each distinct text."""
     verdicts: Verdicts
-    encoder: "SentenceTransformer | None" = None
+    encoder: _Encoder = None
 
 
 def fit_topics(plan: Plan) -> FittedTopics:
     """The tree that a run of `plan` would deliver. The plan's folder holds only the model, and can then be deleted."""
     if plan.vectors is not None:
         return _fit_tree(Analysis(plan), EmbeddedCorpus(plan.vectors))
-    from stk_train.encoder.saved import load_saved_model
-    from stk_train.pipeline.tuning import run_model
-
     fitted = run_model(plan, lambda recorder, embedded: _fit_tree(recorder.analysis, embedded))
     return replace(fitted, encoder=load_saved_model(plan.folder / "best"))
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -33,14 +33,12 @@ from stk_train.scoring.collapse import find_failure
 from stk_train.training.loop import Progress, Trainer
 from stk_train.training.topic_layer import fit_whitening
 
-Outcome = TypeVar("Outcome")
-
 _CHECKED_TEXTS = 8
 # Well above the rounding of bf16, and well below what another tokenizer or pooling does.
 _MAX_SAVED_DISTANCE = 0.01
 
 
-def run_model(plan: Plan, finish: Callable[[Recorder, EmbeddedCorpus], Outcome]) -> Outcome:
+def run_model[Outcome](plan: Plan, finish: Callable[[Recorder, EmbeddedCorpus], Outcome]) -> Outcome:
     """Tunes and exports the model of `plan`, and gives what `finish` makes of the corpus on the main process."""
     hardware = start_hardware(plan.recipe.hardware)
     say(f"Model: {plan.recipe.model.name} ({hardware.describe()})")

@@ -68,7 +68,7 @@ def _plot_map(finished: FinishedRun, labels: dict[int, str], families: list[str]
     axes = figure.subplots()
     scatter_clusters(axes, finished.points, finished.tree.cluster_labels)
     axes.set_axis_off()
-    figure.legend(
+    legend = figure.legend(
         [Line2D([], [], marker="o", linestyle="", color=one) for one in colour_clusters(np.array(list(labels)))],
         [f"{labels[one.number]} ({one.size:,})" for one in finished.tree.clusters if one.number in labels],
         title=_note_largest(len(labels), len(finished.tree.clusters)),
@@ -79,6 +79,8 @@ def _plot_map(finished: FinishedRun, labels: dict[int, str], families: list[str]
         handletextpad=0.2,
         columnspacing=0.8,
     )
+    for text in legend.get_texts():
+        text.set_parse_math(False)
     return figure
 
 

@@ -17,7 +17,7 @@ def format_markdown(rows: Sequence[Row]) -> str:
     lines = [names, *([str(row.get(name, "")).replace("|", r"\|") for name in names] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths, strict=True))} |" for line in lines)
 
 
 def write_rows(path: Path, rows: Sequence[Row]) -> None:

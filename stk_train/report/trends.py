@@ -1,17 +1,18 @@
 """Each cluster's records by year, and whether its share of the corpus grows."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri
 
-from stk_train.corpus.names import FILING_DATES, fold_name
 from stk_train.results import NONE, CorpusCounts
 
 _STRAY_SHARE, _STRAY_YEARS = 0.01, 3
 # The chance that a corpus with no trends shows one, in any of its clusters.
 _FALSE_ALARM = 0.01
 _MIN_RATIO = 1.2
+_FILING = re.compile("filing|filed|priorit|application|申请|申請|优先权|優先|出願|출원", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def count_incomplete(counts: CorpusCounts) -> int:
 
     A patent is published 18 months after it is filed, so a filing date lags a year more than a publication date.
     """
-    return 1 + any(fold_name(column) in FILING_DATES for column in list_date_columns(counts))
+    return 1 + any(_FILING.search(column.partition("\n")[0]) for column in list_date_columns(counts))
 
 
 def describe_dates(counts: CorpusCounts, trends: Trends) -> str:

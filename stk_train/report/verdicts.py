@@ -78,7 +78,7 @@ def _explain_structure(result: Result) -> Verdict:
     tested, check = _get_tested(result), result.cut_check
     untuned, margin = (check.untuned, check.shuffled_margin) if check else (tested.embeddings, result.shuffled_margin)
     when = "The" if result.tuning == "not_trained" else "Before any training, the"
-    at_k = "" if check or tested.k == result.k else f" at k = {tested.k}"
+    at_k = "" if (k := check.k if check else tested.k) == result.k else f" at k = {k}"
     detail = (
         f"{when} documents' separation into groups (the silhouette){at_k} is {untuned.silhouette.mean:.3f}, "
         f"where random data of the same shape scores {untuned.floor.mean:.3f}."

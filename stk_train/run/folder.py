@@ -80,7 +80,7 @@ class RunFolder:
             raise UserError(f"The run in {self.root} has not finished. Run its command again, which resumes it.")
         try:
             return Result.model_validate(upgrade_result(json.loads(path.read_bytes())))
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             raise UserError(f"{path} is damaged. Restore it, or run again with a new run.dir.") from None
 
     def read_recipe(self, overrides: dict[str, str] | None = None) -> Recipe:

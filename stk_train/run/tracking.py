@@ -6,6 +6,8 @@ import os
 from pathlib import Path
 from typing import Any, Literal
 
+lazy import wandb
+
 from stk_train.config.schema import Recipe, WandbConfig, flatten
 from stk_train.errors import UserError
 from stk_train.results import Scores
@@ -18,8 +20,6 @@ os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
 def check_wandb(config: WandbConfig) -> None:
     """Refuses an online `config` if wandb cannot log in, since wandb would prompt for a missing key."""
     if _choose_mode(config) == "online":
-        import wandb
-
         remedy = "Run `wandb login`, set WANDB_API_KEY, or use wandb.mode=offline."
         try:
             logged_in = wandb.login(prompt=False)
@@ -52,8 +52,6 @@ class Tracker:
         # Even a disabled run would take the place of a notebook's own.
         if (mode := _choose_mode(recipe.wandb)) == "disabled":
             return
-        import wandb
-
         try:
             self.run = wandb.init(
                 mode=mode,
@@ -91,8 +89,6 @@ class Tracker:
     def log_picture(self, step: int, name: str, path: Path) -> None:
         """Sends the picture at `path` to wandb, as `name` at `step`."""
         if self.run:
-            import wandb
-
             self.run.log({"step": step, name: wandb.Image(str(path))})
 
     def summarise(self, values: dict[str, Any]) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.cluster import HDBSCAN
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
+lazy from umap import UMAP
 
 from stk_train.config.experiments import Reduction
 from stk_train.maps.affinities import compute_affinities, limit_perplexity
@@ -110,8 +111,6 @@ class Reductions:
 
 def _prepare_umap(unit: np.ndarray) -> Callable[[int], np.ndarray]:
     # Importing it compiles for several seconds.
-    from umap import UMAP
-
     count = min(_UMAP_NEIGHBOURS, len(unit) - 1)
     squared, neighbours = find_neighbours(unit, count - 1)
     # UMAP counts each point as its own nearest neighbour.

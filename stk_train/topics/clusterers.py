@@ -56,7 +56,7 @@ class MapClusterer(Clusterer):
         found, rows = np.unique(reruns.pop(self.maps.shown), return_inverse=True)[1], np.arange(len(self.rows))
         return Clustering(found[None], 0, [measure_stability(found, [(rows, one) for one in reruns])])
 
-    def keep(self, is_kept: np.ndarray) -> "MapClusterer":
+    def keep(self, is_kept: np.ndarray) -> MapClusterer:
         """The same maps, with only the rows that are marked in `is_kept`."""
         maps = replace(self.maps, real=self.maps.real[:, is_kept], noise=self.maps.noise[:, is_kept])
         return MapClusterer(self.rows[is_kept], maps)
@@ -94,7 +94,7 @@ class TreeClusterer(Clusterer):
         return Clustering(labels, main, stability)
 
     @threadpool_limits.wrap(limits=1)
-    def keep(self, is_kept: np.ndarray) -> "TreeClusterer":
+    def keep(self, is_kept: np.ndarray) -> TreeClusterer:
         """A clusterer in the space that only the rows marked in `is_kept` make."""
         classes = None if self.classes is None else self.classes[is_kept]
         return TreeClusterer(self.rows[is_kept], self.space.rebuild(np.flatnonzero(is_kept)), classes)

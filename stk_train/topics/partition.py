@@ -46,7 +46,7 @@ class Partitioner:
     threads: int
 
     @classmethod
-    def from_space(cls, space: TopicSpace, seed: int, threads: int) -> "Partitioner":
+    def from_space(cls, space: TopicSpace, seed: int, threads: int) -> Partitioner:
         """A partitioner for all the texts of `space`."""
         return cls(space.points, space.features, space.embedding_size, make_graph(space.neighbours), seed, threads)
 

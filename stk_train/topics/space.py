@@ -45,7 +45,7 @@ class TopicSpace:
     languages: np.ndarray | None = None
     """A number for each text's language, if there are several."""
 
-    def rebuild(self, rows: np.ndarray) -> "TopicSpace":
+    def rebuild(self, rows: np.ndarray) -> TopicSpace:
         """The space that only the texts in `rows` would make of their features, with links of their own."""
         features, size = self.features[rows], self.embedding_size
         first, languages = features[:, : size + _GRAPH_LEXICAL_DIMENSIONS], self.languages

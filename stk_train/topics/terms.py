@@ -7,6 +7,7 @@ from functools import cache
 from importlib.resources import files
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+lazy import rjieba
 
 from stk_train.han import HAN
 from stk_train.word_breaks import MARKS, space_words
@@ -84,8 +85,6 @@ def _find_words(text: str) -> Iterator[str]:
     """An empty string marks a break."""
     for chinese, other in _PIECE.findall(text):
         if chinese:
-            import rjieba  # It loads its dictionary at once.
-
             for word, tag in rjieba.tag(chinese):
                 yield "" if word in _STOP_WORDS or _is_function_word(word, tag) else word
         else:

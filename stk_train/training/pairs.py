@@ -31,7 +31,7 @@ def pair_with_classmates(classes: np.ndarray) -> Batch:
         counts = np.bincount(np.resize(generator.permutation(len(members)), len(rows)))
         drawn = [
             np.resize(generator.choice(own, min(len(own), 2 * count), replace=False), (count, 2))
-            for own, count in zip(members, counts, strict=True)
+            for own, count in zip(members, counts.tolist(), strict=True)
         ]
         return np.concatenate(drawn).T
 

@@ -36,7 +36,7 @@ class TopicLayer:
     share: float = 0
     """Of the output's squared length, what the place in the topic space takes on average."""
 
-    def with_share(self, share: float) -> "TopicLayer":
+    def with_share(self, share: float) -> TopicLayer:
         """The same layer, with the place in the topic space taking this `share` of the output's squared length."""
         return replace(self, share=share)
 

@@ -31,6 +31,8 @@ def test_a_released_run_folder_opens_whole(stk, tmp_path, archive):
     assert [row["cluster"] for row in read_csv(tmp_path / "new.csv")] == clusters
     dry_run = ["hub.repo=lab/encoder", "hub.checkpoint=best", "hub.dry_run=true"]
     assert "model.safetensors" in stk("publish", "run.dir=run", *dry_run)
+    newer = run.edit([{"merge": {"topics": [0, 1], "name": "Both"}}]).update(make_texts(70)[60:])
+    assert newer.table["cluster"][:60].tolist() == run.table["cluster"].replace(1, 0).tolist()
     assert snapshot(run.folder) == before
     assert "topic_2_name" in read_csv(tmp_path / "coarser/clusters.csv")[0]
     assert "model.safetensors" in stk("publish", "run.dir=coarser", *dry_run)

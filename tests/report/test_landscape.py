@@ -173,20 +173,36 @@ def test_an_update_keeps_the_old_and_gives_strangers_a_topic(stk, landscape, tmp
     edited = open_run(landscape).edit(
         [{"exclude": {"topics": 3}}, {"rename": {"topic": 0, "name": "Mine"}}], tmp_path / "run"
     )
-    classes = np.repeat([0, 1, 3, 4], [100, 10, 10, 40])
+    classes = np.repeat([0, 1, 3, 4], [100, 10, 120, 40])
     data = write_input(tmp_path, "new", classes, 1436)
     output = stk("update", "run.dir=run", *data, "out=updated")
-    assert "Added 156 records from new.npy. Already in the run: 4." in output
+    assert "Added 266 records from new.npy. Already in the run: 4." in output
     assert "“Mine” grew by 96 to 236" in output
     assert re.search(r"New topic 4 .*: 40 records", output)
     old, new = read_table(edited.folder), read_table(tmp_path / "updated")
     kept = ["cluster", "cluster_name", "topic_2", "topic_2_name", "x", "y", "id"]
     assert new[kept][:440].equals(old[kept])
     assert new["cluster"][440:].fillna(3).tolist() == classes[4:].tolist()
-    assert (new["added_by_update"] == 1).sum() == 156
-    assert read_result(tmp_path / "updated")["corpus"]["families"] == new["family_number"].nunique() == 298
+    assert (new["added_by_update"] == 1).sum() == 266
+    assert read_result(tmp_path / "updated")["corpus"]["families"] == new["family_number"].nunique() == 353
     assert "Added 0 records" in stk("update", "run.dir=updated", *data, "out=same")
-    assert open_run(tmp_path / "updated").recluster(4).table["cluster"].nunique() == 4
+    again = open_run(tmp_path / "updated").recluster(4).table
+    assert again.groupby("topic")["cluster"].first().nunique() == 4
+    only_new = [{"exclude": {"topics": [0, 1, 2]}}, {"rename": {"topic": 4, "name": "Under $2/kg (50% of $4)"}}]
+    assert open_run(tmp_path / "updated").edit(only_new).table["firmness"].mean() > 0.9
+
+
+def test_ids_that_number_the_rows_identify_nothing(topics_run, tmp_path):
+    records = [one for row, one in enumerate(make_records(20, seed=1)) if row != 7]
+    assert open_run(topics_run).update(records, out=tmp_path / "new").changes[0].startswith("Added 19 records")
+
+
+def test_an_edit_takes_another_date_and_keeps_a_failed_test(stk, map_run, tmp_path):
+    many = open_run(map_run).recluster(30, tmp_path / "many")
+    assert not many.edit([{"rename": {"topic": 0, "name": "Mine"}}]).result.cut_check.structure_found
+    assert "has a year" in stk("edit", f"run.dir={map_run}", "data.year=标题", "out=new", status=2)
+    stk("edit", f"run.dir={map_run}", "data.year=申请年", "out=new")
+    assert open_run(tmp_path / "new").table["record_year"].tolist() == [2015 + row % 7 for row in range(150)]
 
 
 def test_records_with_no_ids_are_known_by_their_text(topics_run, tmp_path):
@@ -235,7 +251,11 @@ def test_every_count_can_be_had_again_from_the_records(stk, landscape, tmp_path)
             "applicant",
             [("A.B. Corp.", "Cd & Co"), ("A.B. Corp.",), ("A.B. Corp.",)],
         ),
-        ({"TI": ["x"], "AE": ["EXAMPLE KK (EXAM-C)"], "AD": ["JP1 2020"]}, "applicant", [("EXAMPLE KK",)]),
+        (
+            {"TI": ["x"], "AE": ["EXAMPLE KK (EXAM-C)"], "AD": ["JP1 2020"], "title": [""]},
+            "applicant",
+            [("EXAMPLE KK",)],
+        ),
         (
             {"TI": ["x"], "C1": ["[A, B; C, D] Example Univ, Dept Chem, Town, Land."], "IP": ["4"]},
             "institution",

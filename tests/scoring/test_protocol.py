@@ -77,7 +77,7 @@ def test_scores_equal_scikit_learns():
     assert any(np.array_equal(shown.maps.points, points) for points in maps)
     for space, runs in ((scores.map, maps), (scores.embeddings, [vectors] * 3)):
         found = [KMeans(5, n_init=10, random_state=s).fit_predict(x) for s, x in zip(PROTOCOL.seeds, runs, strict=True)]
-        silhouettes = list(map(metrics.silhouette_score, runs, found))
+        silhouettes = list(map(metrics.silhouette_score, runs, found, strict=True))
         assert space.silhouette.mean == pytest.approx(np.mean(silhouettes), abs=1e-6)
         assert space.silhouette.std == pytest.approx(np.std(silhouettes, ddof=1), abs=1e-6)
         references = {

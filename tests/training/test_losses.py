@@ -68,7 +68,7 @@ def test_repeated_and_missing_texts_are_not_negatives():
     anchors, positives, hard = vectors = VECTORS[:3, :3]
     negatives = [[positives[2], *hard[:2]], [positives[2], *hard[:2]], [*positives[:2], hard[1]]]
     method = build(Supplies(pair_rows=rows.T), pairs="given", positive="a", negative="b")
-    expected = np.mean(list(map(surprise, anchors, positives, negatives)))
+    expected = np.mean(list(map(surprise, anchors, positives, negatives, strict=True)))
     assert method.loss(torch.from_numpy(vectors), rows).item() == pytest.approx(expected)
 
 

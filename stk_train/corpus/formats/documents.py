@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+lazy from markdown_it import MarkdownIt
+
 from stk_train.corpus.formats.text import number_lines
 from stk_train.corpus.records import Record, Table, as_text
 
@@ -56,8 +58,6 @@ def _is_document(table: Table) -> bool:
 
 def read_markdown(text: str) -> Table:
     """One record: the front matter of `text`, its first heading as the title, and its words without markup."""
-    from markdown_it import MarkdownIt
-
     record: Record = {}
     if front := _FRONT_MATTER.match(text[:5000]):
         record, text = dict(_FRONT_FIELD.findall(front[1])), text[front.end() :]

@@ -22,7 +22,7 @@ def read_latex(source: str) -> str:
     """The LaTeX `source` as plain text, or as it is if it cannot be converted."""
     try:
         return _CONVERTER.latex_to_text(_BARE_SIGN.sub(_escape, source))
-    except (IndexError, KeyError, ValueError, AttributeError, TypeError, RecursionError):
+    except IndexError, KeyError, ValueError, AttributeError, TypeError, RecursionError:
         # A macro that lacks its arguments fails inside the converter. The words are still worth having.
         return source
 

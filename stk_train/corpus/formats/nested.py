@@ -82,7 +82,7 @@ def _put_in_order(inverted: str) -> str:
     try:
         index = json.loads(inverted) if has_text(inverted) else {}
         places = sorted((float(place), word) for word, places in index.items() for place in places or ())
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
+    except ValueError, TypeError, AttributeError, OverflowError, RecursionError:
         raise UserError(
             f"abstract_inverted_index is not OpenAlex's JSON: {inverted[:40]!r}. Download the records again."
         ) from None

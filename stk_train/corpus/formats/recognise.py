@@ -11,6 +11,11 @@ from stk_train.corpus.formats.tagged import find_dialect, looks_tagged, read_tag
 from stk_train.corpus.formats.text import decode, sample_beyond_ascii
 from stk_train.corpus.records import Table
 from stk_train.errors import UserError
+lazy from stk_train.corpus.formats.arrow import read_parquet
+lazy from stk_train.corpus.formats.bibtex import read_bibtex
+lazy from stk_train.corpus.formats.markup import read_markup
+lazy from stk_train.corpus.formats.workbook import read_workbook
+lazy from stk_train.corpus.formats.xml_records import SCHEMAS, find_schema, read_xml
 
 _WORKBOOKS = (".xlsx", ".xls", ".xlsm", ".xlsb", ".ods")
 _TAGGED = (".ris", ".nbib", ".ciw", ".isi", ".enw", ".net", ".eln", ".es6")
@@ -39,12 +44,8 @@ def read_file(content: bytes, suffix: str, names: frozenset[str], encoding: str 
     `names` are the folded names by which a header row is recognised. The `encoding` is detected if it is None.
     """
     if suffix == ".parquet":
-        from stk_train.corpus.formats.arrow import read_parquet
-
         return [Table(read_parquet(content), "Parquet")]
     if content.startswith(_WORKBOOK_STARTS):
-        from stk_train.corpus.formats.workbook import read_workbook
-
         return read_workbook(content, names)
     text, encoding = decode(content, encoding)
     sample = "" if encoding.lower().startswith("utf") else sample_beyond_ascii(text)
@@ -70,8 +71,6 @@ def _read_text(text: str, suffix: str, names: frozenset[str]) -> list[Table]:
     if suffix in (".txt", "") and is_proquest(start):
         return [read_proquest(text)]
     if suffix in (".bib", ".bibtex") or (suffix in (".txt", "") and _BIBTEX.search(start[:2000])):
-        from stk_train.corpus.formats.bibtex import read_bibtex
-
         return [Table(read_bibtex(text), "BibTeX", has_free_columns=False)]
     if dialect := find_dialect(text):
         return [read_tagged(text, dialect)]
@@ -85,9 +84,6 @@ def _read_text(text: str, suffix: str, names: frozenset[str]) -> list[Table]:
 
 
 def _read_xml_or_html(text: str, suffix: str, names: frozenset[str]) -> list[Table]:
-    from stk_train.corpus.formats.markup import read_markup
-    from stk_train.corpus.formats.xml_records import SCHEMAS, find_schema, read_xml
-
     if schema := find_schema(text):
         return [read_xml(text, schema)]
     if suffix == ".xml" and not re.match(r"\s*(?:<[?!][^<>]*>\s*)*+<(?:html|table)\b", text, re.IGNORECASE):
