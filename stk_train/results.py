@@ -97,6 +97,7 @@ class SpaceScores(Value):
     floor: Spread
     agreement: dict[str, Spread]
     """Accuracy, NMI, AMI and ARI against the labels; empty without labels."""
+    texts: int | None = None
 
     @property
     def margin(self) -> Spread:

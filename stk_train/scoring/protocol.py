@@ -113,7 +113,9 @@ class Protocol:
             return partition(unit, k, seed).silhouette, partition(normalize(noise.draw(seed)), k, seed).silhouette
 
         silhouettes, floors = zip(*run_all("Clustering", run, self.seeds[:_MARGIN_RUNS], self.threads), strict=True)
-        return SpaceScores(silhouette=summarise_seeds(silhouettes), floor=summarise_seeds(floors), agreement={})
+        return SpaceScores(
+            silhouette=summarise_seeds(silhouettes), floor=summarise_seeds(floors), agreement={}, texts=len(unit)
+        )
 
     def map_and_cluster(self, affinities: csr_array, k: int, seed: int) -> Partition:
         """The t-SNE map of `affinities` for this `seed`, with its `k` KMeans clusters and their silhouette."""
@@ -139,4 +141,5 @@ def _summarise(
         silhouette=summarise_seeds(silhouettes),
         floor=summarise_seeds(floors),
         agreement={name: summarise_seeds([one[name] for one in agreements]) for name in agreements[0]},
+        texts=len(clusters[0]),
     )

@@ -1,5 +1,7 @@
 """Whether vectors form groups that noise would not."""
 
+from math import inf
+
 from stk_train.results import SpaceScores
 
 # Texts of randomly drawn words clear the Gaussian floor by a little, since their embeddings are not quite Gaussian.
@@ -7,6 +9,8 @@ _MIN_MARGIN = 0.01
 # Where that is measured, by shuffling the words, the measure takes its place, with room for its error.
 _SHUFFLED_RATIO, _SHUFFLED_MARGIN = 1.5, 0.004
 _MIN_SPREADS = 3
+# Among a few texts, one close pair moves the silhouette by about this much, divided by their number.
+_ONE_PAIR = 0.8
 
 
 def has_structure(scores: SpaceScores, shuffled_margin: float | None = None) -> bool:
@@ -18,4 +22,4 @@ def has_structure(scores: SpaceScores, shuffled_margin: float | None = None) -> 
     if shuffled_margin is not None:
         by_words = _SHUFFLED_RATIO * max(shuffled_margin, 0) + _SHUFFLED_MARGIN
     # Only the floor's spread says what chance can do. The real one is wide when KMeans has two good answers.
-    return scores.margin.mean > max(by_words, _MIN_SPREADS * scores.floor.std)
+    return scores.margin.mean > max(by_words, _MIN_SPREADS * scores.floor.std, _ONE_PAIR / (scores.texts or inf))

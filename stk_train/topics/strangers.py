@@ -64,14 +64,17 @@ def find_gatherings(
         points = np.hstack([points, _LEXICAL_SCALE * centre(lexical[:, :_LEXICAL_DIMENSIONS])])
     walk = make_walk(find_neighbours(points, min(_NEIGHBOURS, len(points) // 3))[1])
     shares = walk @ (walk @ is_new)
-    base = np.median(shares[~is_new])
+    base, old_points = np.median(shares[~is_new]), points[~is_new]
     crowded = np.flatnonzero(shares > base + _CROWDED * (1 - base))
     islands, gatherings = connected_components(walk[crowded][:, crowded], directed=False)[1], []
     for island in np.flatnonzero(np.bincount(islands) >= _LEAST_TEXTS):
         rows = crowded[islands == island]
         parts = fit_kmeans(points[rows], max(1, len(rows) // max(usual, 2 * _NEIGHBOURS)), seed=0).labels_
         for part in (rows[parts == one] for one in np.unique(parts)):
-            # Where a topic has only grown, many old texts lie among the new ones.
-            if is_new[part].sum() >= _LEAST_TEXTS and is_new[part].mean() >= base + _MOSTLY_NEW * (1 - base):
-                gatherings.append(part[is_new[part]])
+            new = part[is_new[part]]
+            if len(new) >= _LEAST_TEXTS and len(new) / len(part) >= base + _MOSTLY_NEW * (1 - base):
+                # Where a topic has only grown, its old texts have as many new neighbours as the new ones do.
+                nearest = find_neighbours(old_points, min(_NEIGHBOURS, len(old_points)), points[new])[1]
+                around = np.median(shares[~is_new][np.unique(nearest)])
+                gatherings += [new] * bool(shares[new].mean() > around + _CROWDED * (1 - around))
     return sorted(gatherings, key=len, reverse=True)

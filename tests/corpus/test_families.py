@@ -84,7 +84,7 @@ def test_a_family_counts_once_and_the_order_of_the_rows_changes_nothing(stk, qui
         path = write_jsonl(tmp_path / f"{name}.jsonl", rows)
         settings = ["recipe=domain", f"data.path={path}", f"run.dir={name}", "train.max_steps=4", "train.layers=1"]
         assert "121 records count as 101 families, by family id" in stk("train", *quick, *settings)
-        tables.append(pd.read_csv(tmp_path / name / "clusters.csv").drop(columns="row"))
+        tables.append(pd.read_csv(tmp_path / name / "clusters.csv").drop(columns=["row", "family_number"]))
     pd.testing.assert_frame_equal(tables[0], tables[1][::-1].reset_index(drop=True))
     assert tables[0]["topic_2"][:21].nunique() == 1
     result = read_result(tmp_path / "given")

@@ -4,6 +4,7 @@ from sklearn.cluster import HDBSCAN
 from sklearn.metrics import silhouette_score
 from sklearn.preprocessing import normalize
 
+from stk_train.report.finished_run import read_finished_run
 from tests.support.command import read_result, run_together, snapshot
 from tests.support.texts import read_csv
 
@@ -36,7 +37,9 @@ def test_the_table_agrees_with_the_run_and_with_scikit_learn(compared):
             expected = [scores["silhouette"]["mean"], scores["floor"]["mean"], scores["agreement"]["nmi"]["mean"]]
             assert [float(row[name]) for name in ("silhouette", "floor", "nmi")] == pytest.approx(expected, abs=1e-5)
 
-    unit, row = normalize(np.load(folder / "run/embeddings.npy")), rows["tuned (step 10)", "none", "HDBSCAN"]
+    # HDBSCAN breaks ties by the order of its rows, so it gets them in the run's own.
+    run = read_finished_run(folder / "run")
+    unit, row = normalize(run.store.read_vectors(run.records)), rows["tuned (step 10)", "none", "HDBSCAN"]
     clusters = HDBSCAN(10, copy=True).fit_predict(unit)
     expected = [silhouette_score(unit, clusters), np.mean(clusters < 0), clusters.max() + 1]
     assert [float(row[name]) for name in ("silhouette", "outliers", "clusters")] == pytest.approx(expected, abs=1e-5)

@@ -29,7 +29,7 @@ def domain(tiny, tmp_path_factory):
 @pytest.mark.parametrize("model_type", ["bert", "mpnet"])
 def test_the_top_layer_learns_the_topics(stk, domain, tiny, tmp_path, model_type):
     # The topic space and the map each leave some texts to their neighbours.
-    sizes = ["topics.size=250", "cluster.map_size=200", "train.max_steps=60"]
+    sizes = ["topics.size=250", "cluster.map_size=200", "train.max_steps=90"]
     output = stk(*domain, f"model.name={tiny(model_type)}", "data.label=topic", *sizes, figures=model_type == "bert")
     run, truth = tmp_path / "run", [record["topic"] for record in make_records(SIZE)]
     result = read_result(run)
@@ -103,11 +103,11 @@ def test_held_back_texts_are_scored_drawn_from_every_class_and_never_trained_on(
     records += [record | {"abstract": f"{record['abstract']} gas"} for record in records[:100]]
     path = write_jsonl(tmp_path / "families.jsonl", records)
     plan = make_plan(load_recipe("domain", dict(one.split("=") for one in domain[2:]) | {"data.path": str(path)}))
-    held_back = set(plan.held_back.rows)
-    assert len(held_back) == 66
+    held_back, record_of = set(plan.held_back.rows), np.unique(plan.corpus.distinct_of, return_index=True)[1]
+    assert len(held_back) == plan.samples.size // 6 == 50
     assert held_back < set(plan.samples.scored) < set(plan.samples.in_space)
-    assert {row % 5 for row in held_back} == set(range(5))
-    assert not {row % SIZE for row in held_back} & {row % SIZE for row in plan.trainable.rows}
+    assert {record_of[row] % 5 for row in held_back} == set(range(5))
+    assert not set(record_of[plan.held_back.rows] % SIZE) & set(record_of[plan.trainable.rows] % SIZE)
 
 
 def test_a_rate_that_moves_nothing_never_helps(stk, domain, tuned, tmp_path):

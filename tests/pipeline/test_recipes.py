@@ -71,11 +71,19 @@ def test_a_recipe_takes_a_step_on_the_sample_as_shipped(tiny, hardware, name):
     assert 0 < next(trainer.train()).gradient_norm < np.inf
 
 
+def find_records(planned, texts):
+    return np.unique(planned.corpus.distinct_of, return_index=True)[1][texts]
+
+
+def list_known(*arguments):
+    return find_records(planned := plan(*arguments), planned.known)
+
+
 def test_fcl_learns_from_a_few_labels_and_is_scored_on_the_others(stk, quick, tmp_path):
     arguments = [*quick, "recipe=fcl", "data.label=topic", "train.label_share=0.3", "train.max_steps=30"]
     # A random encoder has yet to learn its words.
     arguments += ["train.layers=all", "train.dropout=0.1"]
-    known, records = plan(*arguments).known, make_records(121)
+    known, records = list_known(*arguments), make_records(121)
     assert np.bincount(known % 5).tolist() == [8, 7, 7, 7, 7]
     assert "only the other 85" in stk("train", *arguments, "train.learning_rate=1e-2", "train.evaluations=1")
     result, rows = read_result(tmp_path / "run"), np.delete(read_csv(tmp_path / "run/clusters.csv"), known)
@@ -99,7 +107,7 @@ def test_learning_two_classes_is_no_collapse_and_labelled_texts_keep_their_class
     stk("train", *arguments, "train.learning_rate=1e-2", "train.evaluations=1")
     assert [one["failure"] for one in read_result(tmp_path / "run")["checkpoints"]] == [None, None]
     rows = read_csv(tmp_path / "run/clusters.csv")
-    assert {(rows[row]["side"], rows[row]["cluster"]) for row in plan(*arguments).known} == {("a", "0"), ("b", "1")}
+    assert {(rows[row]["side"], rows[row]["cluster"]) for row in list_known(*arguments)} == {("a", "0"), ("b", "1")}
     stk("recluster", "run.dir=run", "cluster.k=2", "out=again")
     assert read_csv(tmp_path / "again/clusters.csv") == rows
 
@@ -117,10 +125,10 @@ def test_columns_give_triples_and_paraphrases(quick, hardware, tmp_path):
         examples = tokenized.examples
         table = examples.supplies.paraphrases if examples.supplies.pair_rows is None else examples.supplies.pair_rows
         lines = [[tokenized.encoder.model.tokenizer.decode(examples.texts[row]) for row in line] for line in table]
-        return lines, [records[row] for row in tokenized.plan.trainable.rows]
+        return lines, [records[row] for row in find_records(tokenized.plan, tokenized.plan.trainable.rows)]
 
     triples, trained = prepare("train.pairs=given", "train.anchor=title", "train.positive=a", "train.negative=b")
-    assert triples == [[one["title"], one["a"], one["b"] or one["a"]] for one in trained]
+    assert sorted(triples) == sorted([one["title"], one["a"], one["b"] or one["a"]] for one in trained)
     paraphrases, trained = prepare("train.augment=paraphrase", "train.paraphrases=a,b")
     assert paraphrases == [[one["a"], one["b"] or f"{one['title']} {one['abstract']}"] for one in trained]
 

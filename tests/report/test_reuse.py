@@ -39,6 +39,7 @@ def test_another_k_needs_no_model_and_leaves_the_run_alone(stk, topics_run, tmp_
     assert min(result["cluster_stability"]) < 0.9 < min(read_result(run)["cluster_stability"])
     assert (finer / "best/model.safetensors").read_text() == "not loaded"
     assert "nothing to do" in stk("recluster", "run.dir=run", "cluster.k=8")
+    assert "holds other work" in stk("recluster", "run.dir=run", "cluster.k=7", "out=run-k8", status=2)
     assert open_run(finer).recluster(5).table.equals(open_run(run).table)
 
 
@@ -113,8 +114,8 @@ def test_the_report_is_drawn_again_and_edited_tables_are_kept(stk, map_run, tmp_
     [
         ("recluster", "Name the number of clusters"),
         ("recluster cluster.k=76", "Use 75 or fewer"),
-        ("recluster cluster.k=4 out={run}", "holds other work"),
-        ("recluster cluster.k=4 out={run}/store/inside", "lies in a part"),
+        ("recluster cluster.k=4 out={run}", "lies in the run"),
+        ("recluster cluster.k=4 out={run}/store/inside", "lies in the run"),
         ("recluster cluster.k=4 seed=1", "has no key 'seed'"),
         ("recluster cluster.k=4 run.dir=.", "is not a run folder"),
         ("assign out=a.csv", "Name the new documents"),
