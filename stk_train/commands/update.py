@@ -64,7 +64,7 @@ def _add(run: FinishedRun, corpus: MappedCorpus, newcomers: Newcomers, threads: 
     editor = TreeEditor(run.tree, labels, records, corpus.vectors)
     points = np.vstack([run.points, np.zeros((len(added), 2), dtype=run.points.dtype)])
     if len(added):
-        _open_topics(run, editor, size)
+        _open_topics(run, editor, size, is_readable)
         points = place_all(corpus.vectors, editor.labels[run.tree.main], np.arange(size), run.points, threads)
     tree = editor.finish(corpus.find_others(threads))
     result = run.result.model_copy(update={"corpus": count_appended(run.result.corpus, counts, records)})
@@ -72,12 +72,11 @@ def _add(run: FinishedRun, corpus: MappedCorpus, newcomers: Newcomers, threads: 
     return Derived(corpus, tree, corpus.describe_changed(result, tree), changes + growth, points)
 
 
-def _open_topics(run: FinishedRun, editor: TreeEditor, size: int) -> None:
-    """The first `size` distinct texts are the run's own."""
+def _open_topics(run: FinishedRun, editor: TreeEditor, size: int, is_readable: np.ndarray) -> None:
+    """The first `size` distinct texts are the run's own. Excluded ones count too, so their subject is never new."""
     records = editor.records
     old, new = np.split(records.families, [records.families.searchsorted(size)])
-    # More of a subject that was excluded is no new topic.
-    new = new[editor.labels[0, new] != NONE]
+    new = new[is_readable[new - size]]
     if not len(new):
         return
     rows = np.concatenate([old[:: 1 + len(old) // _MAX_COMPARED], new])
