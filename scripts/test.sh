@@ -6,6 +6,7 @@ scripts/setup.sh
 PATH="$PWD/.venv/bin:$PATH"
 ruff check .
 ruff format --check .
+deno lint --quiet stk_train/report/templates
 lint-imports
 mypy
 pytest --quiet --numprocesses 2 --dist loadgroup "$@"

@@ -23,6 +23,8 @@ def run_recipe(recipe: Recipe, plan: Plan | None = None) -> Result:
     if result:
         say("This run is already finished, so there is nothing to compute.")
         plan.folder.discard_progress()
+        if recipe.names.model:
+            say(f"To name its topics: stk edit run.dir={plan.folder.root} names.model=MODEL names.url=ADDRESS")
     else:
         check_wandb(recipe.wandb)
         result = run_model(plan, finish_run) if plan.vectors is None else finish_with_vectors(plan, plan.vectors)

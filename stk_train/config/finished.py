@@ -18,10 +18,11 @@ _DATA: tuple[str, ...] = (
     "data.embeddings",
 )
 _DATA += ("data.year", "data.id", "data.record")
+_WRITING = ("report.by", "report.language", "names.model", "names.url", "names.timeout")
 FINISHED_COMMANDS = {
-    "recluster": ("run.dir", "cluster.k", "cluster.categories", "report.by", "out", "hardware.threads"),
-    "edit": ("run.dir", "edits", "report.by", "data.year", "out", "hardware.threads"),
-    "update": ("run.dir", *_DATA, "report.by", "out", "hardware.threads", "hardware.precision"),
+    "recluster": ("run.dir", "cluster.k", "cluster.categories", *_WRITING, "out", "hardware.threads"),
+    "edit": ("run.dir", "edits", *_WRITING, "data.year", "out", "hardware.threads"),
+    "update": ("run.dir", *_DATA, *_WRITING, "out", "hardware.threads", "hardware.precision"),
     "assign": ("run.dir", *_DATA, "out", "hardware.threads", "hardware.precision"),
     "report": ("run.dir",),
 }
@@ -52,7 +53,7 @@ def load_request(command: str, values: dict[str, str]) -> Request:
         raise UserError("Name the finished run, such as run.dir=checkpoints/my-run.")
     if command == "recluster" and ("cluster.k" in values) == bool(settings.cluster.categories):
         raise UserError("Name the number of clusters, such as cluster.k=8, or else cluster.categories=FILE.")
-    if command == "edit" and not (values.get("edits") or "report.by" in values or settings.data.year):
+    if command == "edit" and not (values.get("edits") or values.keys() & {*_WRITING, "data.year"}):
         raise UserError("Name the file of edits, such as edits=edits.yaml.")
     if command in ("assign", "update") and not (settings.data.is_given or settings.data.embeddings):
         raise UserError("Name the new documents, such as data.path=new.csv.")

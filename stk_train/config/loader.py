@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from stk_train.config.fetch import KEY_VARIABLE, FetchConfig
 from stk_train.config.hub import HubConfig
+from stk_train.config.names import check_names
 from stk_train.config.schema import Recipe, describe_keys, flatten
 from stk_train.config.section import Section
 from stk_train.errors import UserError
@@ -43,7 +44,9 @@ def load_recipe(name: str | None, overrides: dict[str, str]) -> Recipe:
 
     With no `name`, the overrides apply to the defaults.
     """
-    return check_settings(Recipe, (read_recipe_file(name) if name else {}) | _read_nulls(overrides), "recipe")
+    recipe = check_settings(Recipe, (read_recipe_file(name) if name else {}) | _read_nulls(overrides), "recipe")
+    check_names(recipe.names)
+    return recipe
 
 
 def load_fetch(arguments: dict[str, str]) -> FetchConfig:
@@ -63,8 +66,8 @@ def load_publish(arguments: dict[str, str]) -> tuple[Path, HubConfig]:
 
 
 def dump_recipe(recipe: Recipe) -> str:
-    """`recipe` as YAML. It leaves out hub.*, so that running a saved recipe never uploads."""
-    return yaml.safe_dump(recipe.model_dump(mode="json", exclude={"hub"}), sort_keys=False, allow_unicode=True)
+    """`recipe` as YAML. It leaves out hub.* and names.*, so that running a saved recipe never sends anything."""
+    return yaml.safe_dump(recipe.model_dump(mode="json", exclude={"hub", "names"}), sort_keys=False, allow_unicode=True)
 
 
 def change_saved_recipe(recipe: str, changes: Mapping[str, Any]) -> str:

@@ -7,6 +7,7 @@ from pydantic import Field
 lazy from joblib import cpu_count
 
 from stk_train.config.hub import HubConfig
+from stk_train.config.names import NamesConfig
 from stk_train.config.section import AbsolutePath, Auto, Section
 from stk_train.config.training import Names, TrainConfig, TranslateConfig
 from stk_train.results import Criterion
@@ -74,6 +75,9 @@ class SelectConfig(Section):
 
 class ReportConfig(Section):
     by: Names = Field((), description="further columns to break the topics down by, such as inventor")
+    language: Literal["auto", "en", "zh"] = Field(
+        "auto", description="of the page, figures and headings: en, zh or auto"
+    )
 
 
 class RunConfig(Section):
@@ -117,6 +121,7 @@ class Recipe(Section):
     cluster: ClusterConfig = ClusterConfig()
     select: SelectConfig = SelectConfig()
     report: ReportConfig = ReportConfig()
+    names: NamesConfig = NamesConfig()
     run: RunConfig = RunConfig()
     hardware: HardwareConfig = HardwareConfig()
     wandb: WandbConfig = WandbConfig()
@@ -138,7 +143,17 @@ class Recipe(Section):
         The data's paths are left out, since files count by their content.
         """
         origin = ("data.path", "data.dataset", "data.subset", "data.split", "data.embeddings", "data.encoding")
-        incidental = ("name", "run.", "hardware.", "wandb.", "hub.", "translate.cache", "translate.batch_size", *origin)
+        incidental = (
+            "name",
+            "run.",
+            "hardware.",
+            "wandb.",
+            "hub.",
+            "names.",
+            "translate.cache",
+            "translate.batch_size",
+            *origin,
+        )
         settings = flatten(self.model_dump(mode="json"))
         return {key: value for key, value in settings.items() if not key.startswith(incidental)}
 

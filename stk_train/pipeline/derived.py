@@ -14,6 +14,7 @@ from stk_train.config.loader import change_saved_recipe
 from stk_train.console import say
 from stk_train.corpus.breakdowns import check_breakdowns
 from stk_train.errors import UserError
+from stk_train.naming.renaming import rename_topics
 from stk_train.pipeline.finish import MappedCorpus
 from stk_train.report.finished_run import FinishedRun
 from stk_train.results import FORMAT, Result
@@ -55,13 +56,18 @@ def derive_run(
     folder = RunFolder(request.out or origin.with_name(f"{origin.name}-{suffix}"))
     if folder.root.resolve().is_relative_to(origin):
         raise UserError(f"out={folder.root} lies in the run, which is never changed. Set out to a new folder.")
-    keys = ("report.by", "data.year") if request.command == "edit" else ("report.by",)
+    keys = ("report.by", "report.language", *["data.year"] * (request.command == "edit"))
     changes = {
         key: one for key, one in request.settings.defining_settings().items() if key in request.typed_keys & set(keys)
     }
     sources = [path for path in (origin / "result.json", origin / "store/topics.json") if path.is_file()]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-    identity = {"the run it was made from": digest, **identity, **changes}
+    identity = {
+        "the run it was made from": digest,
+        **identity,
+        **changes,
+        "the naming model": request.settings.names.model,
+    }
     try:
         if folder.read_finished(identity):
             say("This is already done, so there is nothing to do.")
@@ -81,7 +87,8 @@ def derive_run(
             write_text(folder / f"edits/{len(list(parent.root.glob('edits/*'))) + 1}.yaml", derived.edits)
         Store(folder).write_changes(derived.changes)
         result = derived.result.model_copy(update={"format": FORMAT})
-        derived.corpus.write(folder, result, derived.tree, request.settings.hardware.count_threads(), derived.points)
+        tree = rename_topics(derived.tree, derived.corpus.records, request.settings.names)
+        derived.corpus.write(folder, result, tree, request.settings.hardware.count_threads(), derived.points)
         folder.finish(result)
     return folder
 

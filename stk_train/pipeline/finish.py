@@ -9,6 +9,7 @@ from sklearn.preprocessing import normalize
 from stk_train.console import say
 from stk_train.maps.placing import place_all
 from stk_train.maps.seeded import SeededMaps
+from stk_train.naming.renaming import rename_topics
 from stk_train.pipeline.analysis import gather_records
 from stk_train.pipeline.categories import make_category_clusterer
 from stk_train.pipeline.cut_check import check_cut
@@ -125,7 +126,7 @@ def finish_run(recorder: Recorder, embedded: EmbeddedCorpus) -> Result:
             plan.categories, plan.folder, clusterer, corpus.records, corpus.vectors, protocol.threads
         )
     tree = fit_tree(corpus.vectors, corpus.records, clusterer, corpus.peers, scores.k, protocol.seed, protocol.threads)
-    store = Store(plan.folder)
+    tree, store = rename_topics(tree, corpus.records, plan.recipe.names), Store(plan.folder)
     if not history.checkpoints:
         store.write_untuned_sample(embedded.vectors[plan.samples.scored], embedded.shuffled)
         margin = recorder.analysis.measure_shuffled_margin(embedded.shuffled, scores.k)

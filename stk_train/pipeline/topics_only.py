@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 lazy from sentence_transformers import SentenceTransformer
 
+from stk_train.naming.renaming import rename_topics
 from stk_train.pipeline.analysis import Analysis, gather_records
 from stk_train.pipeline.categories import make_category_clusterer
 from stk_train.pipeline.finish import EmbeddedCorpus
@@ -59,6 +60,7 @@ def _fit_tree(analysis: Analysis, embedded: EmbeddedCorpus) -> FittedTopics:
     if plan.categories:
         chosen = make_category_clusterer(plan.categories, plan.folder, clusterer, records, vectors, protocol.threads)
     tree = fit_tree(vectors, records, chosen, peers, k, protocol.seed, protocol.threads)
+    tree = rename_topics(tree, records, plan.recipe.names)
     if embedded.history.checkpoints:
         selection = embedded.history.select(plan.recipe)
         verdicts = Verdicts(

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from stk_train.corpus.formats.documents import DOCUMENT, LINES
+from stk_train.report.language import tr
 from stk_train.results import CorpusCounts, FileCounts
 
 _HEADINGS = {
@@ -19,38 +20,36 @@ _INDENT = " " * 9
 
 def describe_corpus(counts: CorpusCounts) -> str:
     """One paragraph on what was read, from the `counts` of a corpus."""
-    columns = f" (text: {', '.join(counts.columns)})" if counts.columns else ""
+    columns = tr(t" (text: {', '.join(counts.columns)})") if counts.columns else ""
     if len({file.columns for file in counts.files if file.records}) > 1:
         columns = ""
     if counts.encoding not in (None, "utf_8"):
         columns = f" as {counts.encoding}{columns}"
-    words = (
-        f"Read {counts.records:,} records from {counts.file}{columns}: {counts.distinct:,} distinct, "
-        f"{counts.duplicates:,} duplicate, {counts.empty:,} empty."
-    )
+    words = tr(t"Read {counts.records:,} records from {counts.file}{columns}: ")
+    words += tr(t"{counts.distinct:,} distinct, {counts.duplicates:,} duplicate, {counts.empty:,} empty.")
     if counts.files:
-        words += f" Titles only: {counts.titles_only:,}."
+        words += tr(t" Titles only: {counts.titles_only:,}.")
         repeated = counts.records - counts.empty - counts.titles_only - counts.distinct_abstracts
         if repeated > counts.duplicates:
-            words += f" Abstracts: {counts.distinct_abstracts:,} distinct, {repeated:,} repeated."
+            words += tr(t" Abstracts: {counts.distinct_abstracts:,} distinct, {repeated:,} repeated.")
     words = " ".join([words, *describe_families(counts)])
     if counts.with_shared_passages:
-        words += f" Passages that many records share were left out of {counts.with_shared_passages:,}."
+        words += tr(t" Passages that many records share were left out of {counts.with_shared_passages:,}.")
     if counts.long_texts:
-        words += f" Long documents, read by pieces from all over them: {counts.long_texts:,}."
-    return f"{words} Chemical equations removed: {counts.equations:,}." if counts.columns else words
+        words += tr(t" Long documents, read by pieces from all over them: {counts.long_texts:,}.")
+    return tr(t"{words} Chemical equations removed: {counts.equations:,}.") if counts.columns else words
 
 
 def describe_families(counts: CorpusCounts) -> list[str]:
     """A sentence on the families in the `counts` of a corpus, or none if no texts were joined."""
     if counts.families in (None, counts.distinct):
         return []
-    how = f"with {counts.distinct - (counts.families or 0):,} near-copies joined to their twins"
+    how = tr(t"with {counts.distinct - (counts.families or 0):,} near-copies joined to their twins")
     if counts.family_columns:
-        how = f"by {', '.join(counts.family_columns)}"
+        how = tr(t"by {', '.join(counts.family_columns)}")
         if counts.listed_families not in (None, counts.families):
-            how = f"from {counts.listed_families:,} {how}, of which some repeat each other's text"
-    return [f"The {counts.records - counts.empty:,} records count as {counts.families:,} families, {how}."]
+            how = tr(t"from {counts.listed_families:,} {how}, of which some repeat each other's text")
+    return [tr(t"The {counts.records - counts.empty:,} records count as {counts.families:,} families, {how}.")]
 
 
 def account_for(counts: CorpusCounts) -> str:

@@ -5,21 +5,19 @@ from pathlib import Path
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from stk_train.atomic import replacing
+from stk_train.report.colours import choose_colours, find_middle
+from stk_train.report.language import tr
 from stk_train.report.verdicts import CRITERIA
 from stk_train.results import NONE, Elbow, KCurve, Result, Scores
 
-# No grey, which the page uses for what is not selected, and nothing too pale to see on white.
-COLOURS = (
-    *("#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd", "#8c564b", "#e377c2", "#17becf", "#bcbd22", "#393b79"),
-    *("#f2b701", "#11866f", "#a5287b", "#6baed6", "#fb8072", "#637939", "#b35806", "#74c476", "#6a3dd9", "#c49c94"),
-)
 # More dots than this make an SVG too heavy to open, so they become one picture inside it.
 _MAX_VECTOR_DOTS = 10_000
+# Both are shares of the map's width.
+_SMALL_REACH, _LABEL_GAP = 0.03, 0.022
 
 
 def draw_map(
@@ -50,71 +48,62 @@ def scatter_clusters(axes: Axes, points: np.ndarray, clusters: np.ndarray) -> No
     dots = {"markersize": size, "markeredgewidth": 0, "alpha": 0.8, "rasterized": len(points) > _MAX_VECTOR_DOTS}
     badge = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": "0.6", "linewidth": 0.6, "alpha": 0.9}
     font_size = 10 if len(numbers) <= 20 else 7
+    colours, span = choose_colours(points, clusters, clusters.max() + 1), np.ptp(points, axis=0).max()
     for cluster in numbers:
         members = points[clusters == cluster]
-        axes.plot(*members.T, "o", color=COLOURS[cluster % len(COLOURS)], **dots)
+        axes.plot(*members.T, "o", color=colours[cluster], **dots)
         x, y = find_middle(members)
+        # A label would hide a small cluster, so it stands just above it.
+        if (reach := np.quantile(np.linalg.norm(members - (x, y), axis=1), 0.8)) < _SMALL_REACH * span:
+            y += reach + _LABEL_GAP * span
         axes.text(x, y, str(cluster), ha="center", va="center", fontweight="bold", fontsize=font_size, bbox=badge)
     axes.set(xticks=[], yticks=[])
     axes.set_aspect("equal", adjustable="datalim")
 
 
-def find_middle(points: np.ndarray) -> np.ndarray:
-    """The one of `points` that is nearest to their median.
-
-    The median itself can lie in the gap between a cluster's two islands.
-    """
-    return points[np.square(points - np.median(points, axis=0)).sum(axis=1).argmin()]
-
-
-def colour_clusters(clusters: np.ndarray) -> np.ndarray:
-    """The RGBA colour for each entry of `clusters`, in the shape (entries, 4)."""
-    return to_rgba_array(COLOURS)[clusters % len(COLOURS)]
-
-
 def plot_curve(curve: Elbow | KCurve, k: int) -> Figure:
     """A figure of the `curve` over the numbers of clusters, which marks its suggestion and the `k` that was used."""
-    figure, axes = _start_chart("number of clusters, k")
+    figure, axes = _start_chart(tr("number of clusters, k"))
     if isinstance(curve, Elbow):
         axes.plot(range(1, len(curve.inertia) + 1), curve.inertia, marker="o", markersize=4)
-        axes.set_ylabel("sum of squared distances to the centres")
-        axes.set_title("Elbow curve of KMeans on the untuned embeddings", fontsize=10)
+        axes.set_ylabel(tr("sum of squared distances to the centres"))
+        axes.set_title(tr("Elbow curve of KMeans on the untuned embeddings"), fontsize=10)
     else:
         axes.plot(curve.counts, curve.scores, marker="o", markersize=4)
-        axes.set_ylabel("fit: variance explained, stability, fewness")
-        axes.set_title("KMeans in the topic space", fontsize=10)
+        axes.set_ylabel(tr("fit: variance explained, stability, fewness"))
+        axes.set_title(tr("KMeans in the topic space"), fontsize=10)
         for index, other in enumerate(curve.runners_up):
-            label = None if index else f"runners-up: {', '.join(map(str, curve.runners_up))}"
+            label = None if index else tr(t"runners-up: {', '.join(map(str, curve.runners_up))}")
             axes.axvline(other, color="0.6", linestyle=":", label=label)
-    axes.axvline(curve.k, color="tab:red", linestyle="--", label=f"suggested: k = {curve.k}")
+    axes.axvline(curve.k, color="tab:red", linestyle="--", label=tr(t"suggested: k = {curve.k}"))
     if k != curve.k:
-        axes.axvline(k, color="tab:green", label=f"used: k = {k}")
+        axes.axvline(k, color="tab:green", label=tr(t"used: k = {k}"))
     axes.legend()
     return figure
 
 
 def plot_loss(losses: dict[int, float], winner: int) -> Figure:
     """A figure of the training `losses` by step, which marks the chosen step `winner`."""
-    figure, axes = _start_chart("training step")
+    figure, axes = _start_chart(tr("training step"))
     axes.plot(list(losses), list(losses.values()), linewidth=1, marker="o" if len(losses) < 20 else "", markersize=4)
-    axes.set_ylabel("training loss")
+    axes.set_ylabel(tr("training loss"))
     _mark_winner(axes, winner)
     return figure
 
 
 def plot_criterion(result: Result) -> Figure:
     """A figure of the selection criterion at each checkpoint of `result`, which marks the chosen and failed steps."""
-    figure, axes = _start_chart("training step")
+    figure, axes = _start_chart(tr("training step"))
     scored = {one.step: one.scores for one in result.checkpoints if one.scores}
-    lines = {"mean ± spread over seeds": [one.get_criterion(result.selected_by) for one in scored.values()]}
+    lines = {tr("mean ± spread over seeds"): [one.get_criterion(result.selected_by) for one in scored.values()]}
     if result.selected_by == "map_silhouette":
-        lines["noise floor"] = [one.map.floor for one in scored.values()]
+        lines[tr("noise floor")] = [one.map.floor for one in scored.values()]
     for (label, spreads), colour in zip(lines.items(), ("tab:blue", "0.6"), strict=False):
         means, errors = [one.mean for one in spreads], [one.std for one in spreads]
         axes.errorbar(list(scored), means, errors, color=colour, marker="o", markersize=4, capsize=3, label=label)
     for failed in (one.step for one in result.checkpoints if one.failure):
-        axes.axvline(failed, color="0.3", linestyle=":", label=f"step {failed} failed")
-    axes.set_ylabel(CRITERIA[result.selected_by])
+        axes.axvline(failed, color="0.3", linestyle=":", label=tr(t"step {failed} failed"))
+    axes.set_ylabel(tr(CRITERIA[result.selected_by]))
     _mark_winner(axes, result.selected_step)
     return figure
 
@@ -136,5 +125,7 @@ def _start_chart(across: str) -> tuple[Figure, Axes]:
 
 
 def _mark_winner(axes: Axes, step: int) -> None:
-    axes.axvline(step, color="tab:red", linestyle="--", label=f"chosen: step {step}{'' if step else ' (untuned)'}")
+    axes.axvline(
+        step, color="tab:red", linestyle="--", label=tr(t"chosen: step {step}") + ("" if step else tr(" (untuned)"))
+    )
     axes.legend()

@@ -9,9 +9,12 @@ import pandas as pd
 import pyarrow as pa
 
 from stk_train.corpus.breakdowns import find_breakdowns
+from stk_train.corpus.language import find_main_language
 from stk_train.records import Records
 from stk_train.report.census import Census
+from stk_train.report.colours import choose_colours
 from stk_train.report.landscape import cross_holders
+from stk_train.report.language import tr
 from stk_train.report.spreadsheet import tabulate_records, tabulate_topics
 from stk_train.report.trends import Trends, count_trends
 from stk_train.results import NONE, Result
@@ -20,7 +23,7 @@ from stk_train.run.store import Store
 from stk_train.topics.naming import Topic
 from stk_train.topics.tree import TopicTree
 
-_HEADLINE_CHARACTERS = 120
+_HEADLINE_CHARACTERS, _PROBES = 120, 100
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,19 @@ class FinishedRun:
     def rows(self) -> np.ndarray:
         """The records that are in a cluster."""
         return np.flatnonzero(self.clusters != NONE)
+
+    @cached_property
+    def language(self) -> str:
+        """That of the report's own words: "en" or "zh"."""
+        if (chosen := self.store.folder.read_recipe().report.language) != "auto":
+            return chosen
+        texts = self.records.list_texts(self.records.families[:: 1 + len(self.records.families) // _PROBES])
+        return "zh" if any(texts) and find_main_language(texts)[0] == "chinese" else "en"
+
+    @cached_property
+    def colours(self) -> list[str]:
+        """A colour for each cluster, by its number."""
+        return choose_colours(self.points, self.tree.cluster_labels, len(self.tree.levels[self.tree.main]))
 
     @cached_property
     def census(self) -> Census:
@@ -92,7 +108,7 @@ class FinishedRun:
             "records": [one.size for one in clusters],
             "share": [round(one.size / len(self.rows), 4) for one in clusters],
             "stability": [one.stability and round(one.stability, 2) for one in clusters],
-            **({"trend": [directions[one.number] for one in clusters]} if directions else {}),
+            **({"trend": [tr(directions[one.number]) for one in clusters]} if directions else {}),
             "keywords": ["; ".join(one.keywords) for one in clusters],
             "most_typical": [self.list_typical(one)[0] for one in clusters],
             "families": [families[one.number] for one in clusters],

@@ -5,6 +5,7 @@ import pandas as pd
 import pyarrow as pa
 
 from stk_train.report.census import Census
+from stk_train.report.language import tr
 from stk_train.report.trends import Trends
 from stk_train.results import NONE
 from stk_train.topics.tree import TopicTree
@@ -70,10 +71,10 @@ def tabulate_movers(tree: TopicTree, trends: Trends) -> pa.Table:
     columns = {
         "cluster": numbers,
         "cluster_name": [tree.levels[tree.main][one].name for one in numbers],
-        "trend": [directions[one] for one in numbers],
-        f"families before {year}": trends.halves[numbers, 0],
-        f"families since {year}": trends.halves[numbers, 1],
-        f"share before {year}": before[numbers].round(4),
-        f"share since {year}": after[numbers].round(4),
+        "trend": [tr(directions[one]) for one in numbers],
+        tr(t"families before {year}"): trends.halves[numbers, 0],
+        tr(t"families since {year}"): trends.halves[numbers, 1],
+        tr(t"share before {year}"): before[numbers].round(4),
+        tr(t"share since {year}"): after[numbers].round(4),
     }
     return pa.table(columns)

@@ -1,16 +1,17 @@
 """figures/: the map and the trends with the clusters' names, and the curves, as PNG and SVG for a paper."""
 
+import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from stk_train.console import say
 from stk_train.report.figures import (
-    colour_clusters,
     plot_criterion,
     plot_curve,
     plot_loss,
@@ -19,6 +20,7 @@ from stk_train.report.figures import (
 )
 from stk_train.report.finished_run import FinishedRun, shorten
 from stk_train.report.fonts import fit_names
+from stk_train.report.language import get_catalogue, speaking, tr
 from stk_train.report.trends import Trends, count_incomplete
 
 _DPI = 300
@@ -39,6 +41,14 @@ def write_figures(finished: FinishedRun) -> None:
 
 def plot_figures(finished: FinishedRun) -> dict[str, Figure]:
     """The figures of the `finished` run by name: map and elbow, and any of trends, applicants, loss and criterion."""
+    with speaking(finished.language):
+        own_words, families = fit_names([re.sub(r"\s", "", "".join(get_catalogue().values()))])
+    # With no font for them, the figures' own words stay English.
+    with speaking(finished.language if own_words[0] else "en"), rc_context({"font.family": families}):
+        return _plot_all(finished)
+
+
+def _plot_all(finished: FinishedRun) -> dict[str, Figure]:
     largest = sorted(finished.tree.clusters, key=lambda one: -one.size)[:_MAX_NAMED]
     result, named = finished.result, sorted(largest, key=lambda one: one.number)
     names, families = fit_names([shorten(one.name, _NAME_CHARACTERS) for one in named])
@@ -69,7 +79,7 @@ def _plot_map(finished: FinishedRun, labels: dict[int, str], families: list[str]
     scatter_clusters(axes, finished.points, finished.tree.cluster_labels)
     axes.set_axis_off()
     legend = figure.legend(
-        [Line2D([], [], marker="o", linestyle="", color=one) for one in colour_clusters(np.array(list(labels)))],
+        [Line2D([], [], marker="o", linestyle="", color=finished.colours[one]) for one in labels],
         [f"{labels[one.number]} ({one.size:,})" for one in finished.tree.clusters if one.number in labels],
         title=_note_largest(len(labels), len(finished.tree.clusters)),
         loc="outside lower center",
@@ -91,7 +101,12 @@ def _plot_trends(finished: FinishedRun, trends: Trends, labels: dict[int, str], 
     rows, columns = counts.nonzero()
     scale = 200 / counts.max(initial=1)
     axes.scatter(
-        columns, rows, s=scale * counts[rows, columns], c=colour_clusters(numbers[rows]), linewidths=0, alpha=0.75
+        columns,
+        rows,
+        s=scale * counts[rows, columns],
+        c=np.array(finished.colours)[numbers[rows]].tolist(),
+        linewidths=0,
+        alpha=0.75,
     )
     axes.set_yticks(range(len(labels)), labels.values(), fontfamily=families, fontsize=7, parse_math=False)
     ticks = range(0, len(trends.years), 1 + len(trends.years) // 9)
@@ -107,7 +122,11 @@ def _plot_trends(finished: FinishedRun, trends: Trends, labels: dict[int, str], 
     texts = [f"{one:,}" for one in examples]
     style = {"ncols": 5, "frameon": False, "fontsize": 8, "title_fontsize": 8}
     figure.legend(
-        [*handles, shade], [*texts, "incomplete"], title="families in a year", loc="outside lower right", **style
+        [*handles, shade],
+        [*texts, tr("incomplete")],
+        title=tr("families in a year"),
+        loc="outside lower right",
+        **style,
     )
     return figure
 
@@ -127,10 +146,10 @@ def _plot_holders(crossed: pd.DataFrame, labels: dict[int, str], families: list[
         np.arange(len(names)) + 0.5, ranked, fontfamily=fonts, rotation=50, ha="right", rotation_mode="anchor", **style
     )
     axes.invert_yaxis()
-    axes.set_title(f"Families of the {len(names)} largest {crossed.index.name}s", fontsize=9)
+    axes.set_title(tr(t"Families of the {len(names)} largest {tr(str(crossed.index.name))}s"), fontsize=9)
     axes.spines[:].set_visible(False)
     return figure
 
 
 def _note_largest(shown: int, total: int) -> str:
-    return f"The {shown} largest of {total} clusters" if shown < total else ""
+    return tr(t"The {shown} largest of {total} clusters") if shown < total else ""

@@ -85,6 +85,8 @@ def tabulate_topics(tree: TopicTree, records: Records) -> pa.Table:
         "stability": pa.array([one.stability and round(one.stability, 2) for _, one in rows], pa.float64()),
         "keywords": ["; ".join(one.keywords) for _, one in rows],
     }
+    if any(one.summary for _, one in rows):
+        columns["summary"] = [one.summary for _, one in rows]
     return pa.table(columns)
 
 

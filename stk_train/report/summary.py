@@ -4,6 +4,7 @@ import shlex
 
 from stk_train.report.accounting import describe_families
 from stk_train.report.finished_run import FinishedRun
+from stk_train.report.language import tr
 from stk_train.report.verdicts import AGREEMENTS, CRITERIA, explain_verdicts, give_answer
 from stk_train.results import Coverage, Criterion, Elbow, Result, Scores
 from stk_train.topics.tree import TopicTree
@@ -20,10 +21,10 @@ def describe_coverage(coverage: Coverage, cut_in_training: bool) -> str:
 
     With `cut_in_training`, they also give the share that training cuts.
     """
-    words = f"{coverage.cut_share:.0%} of the texts are cut at {coverage.max_length} tokens (model.max_length)"
+    words = tr(t"{coverage.cut_share:.0%} of the texts are cut at {coverage.max_length} tokens (model.max_length)")
     if cut_in_training:
         words += f", and {coverage.train_cut_share:.0%} at {coverage.train_length} for training (train.max_length)"
-    return f"{words}. The model cannot read {coverage.unknown_share:.1%} of the tokens."
+    return words + tr(t". The model cannot read {coverage.unknown_share:.1%} of the tokens.")
 
 
 def describe_scores(scores: Scores) -> str:
@@ -55,26 +56,27 @@ def explain_map(result: Result) -> list[str]:
     margin = result.final.map.margin
     if not result.structure_found or margin.mean > margin.std:
         return []
-    return ["The map's silhouette does not clear its floor, as t-SNE cuts noise into blobs too. Go by the embeddings'."]
+    words = tr("The map's silhouette does not clear its floor, as t-SNE cuts noise into blobs too.")
+    return [words + tr(" Go by the embeddings'.")]
 
 
 def list_failures(result: Result) -> list[str]:
     """A sentence for each checkpoint of `result` that failed."""
-    return [f"Step {one.step} failed: {one.failure}." for one in result.checkpoints if one.failure]
+    return [tr(t"Step {one.step} failed: {one.failure}.") for one in result.checkpoints if one.failure]
 
 
 def state_k(result: Result) -> str:
     """A sentence on the number of clusters in `result`, and how firmly the data suggest it."""
     curve = result.curve
     if result.edited:
-        return f"There are {result.k} clusters now. The data first suggested k = {curve.k}."
+        return tr(t"There are {result.k} clusters now. The data first suggested k = {curve.k}.")
     if result.k != curve.k:
-        return f"k = {result.k} was asked for; the data suggest k = {curve.k}."
+        return tr(t"k = {result.k} was asked for; the data suggest k = {curve.k}.")
     if isinstance(curve, Elbow):
         if curve.is_sharp:
-            return f"The elbow curve bends sharply at k = {curve.k}."
-        return f"The elbow curve has no sharp bend, so k = {curve.k} is a rough guide."
-    return f"k = {curve.k} fits best; the runners-up are {', '.join(map(str, curve.runners_up)) or 'none'}."
+            return tr(t"The elbow curve bends sharply at k = {curve.k}.")
+        return tr(t"The elbow curve has no sharp bend, so k = {curve.k} is a rough guide.")
+    return tr(t"k = {curve.k} fits best; the runners-up are {', '.join(map(str, curve.runners_up)) or 'none'}.")
 
 
 def tabulate_scores(result: Result) -> list[list[str]]:
@@ -82,25 +84,25 @@ def tabulate_scores(result: Result) -> list[list[str]]:
     scored = {one.step: one.scores for one in result.checkpoints if one.scores}
     columns = {}
     if result.tuning != "not_trained":
-        columns["before (step 0)"] = scored[0]
+        columns[tr("before (step 0)")] = scored[0]
         if result.best_trained_step:
-            columns[f"after (step {result.best_trained_step})"] = scored[result.best_trained_step]
+            columns[tr(t"after (step {result.best_trained_step})")] = scored[result.best_trained_step]
     if not columns or (result.final.texts, result.k) != (scored[0].texts, scored[0].k):
-        columns[f"final (step {result.selected_step})" if columns else "score"] = result.final
+        columns[tr(t"final (step {result.selected_step})") if columns else tr("score")] = result.final
     rows = [
         ["", *columns],
-        ["texts scored", *(f"{one.texts:,}" for one in columns.values())],
-        ["clusters, k", *(str(one.k) for one in columns.values())],
+        [tr("texts scored"), *(f"{one.texts:,}" for one in columns.values())],
+        [tr("clusters, k"), *(str(one.k) for one in columns.values())],
     ]
     if result.tuning != "not_trained" and not result.comparison and scored[0].topic_silhouette:
         rows.append([CRITERIA["topic_silhouette"], *(str(one.topic_silhouette or "") for one in columns.values())])
     for name, title in _SPACES.items():
         spaces = [getattr(one, name) for one in columns.values()]
-        rows.append([title, *(str(space.silhouette) for space in spaces)])
-        rows.append(["  noise floor", *(str(space.floor) for space in spaces)])
+        rows.append([tr(title), *(str(space.silhouette) for space in spaces)])
+        rows.append([tr("  noise floor"), *(str(space.floor) for space in spaces)])
         for key, agreement in AGREEMENTS.items():
             if any(key in space.agreement for space in spaces):
-                rows.append([f"  {agreement}", *(str(space.agreement.get(key, "")) for space in spaces)])
+                rows.append([f"  {tr(agreement)}", *(str(space.agreement.get(key, "")) for space in spaces)])
     return rows
 
 
@@ -112,19 +114,19 @@ def tabulate_comparison(result: Result) -> list[list[str]]:
     measure = CRITERIA["topic_silhouette" if untuned and untuned.topic_silhouette else "word_silhouette"]
     rows = [
         [
-            f"on {comparison.texts} held-back texts",
-            "base",
-            f"tuned (step {comparison.step})",
-            "change (95% interval)",
-            "verdict",
+            tr(t"on {comparison.texts} held-back texts"),
+            tr("base"),
+            tr(t"tuned (step {comparison.step})"),
+            tr("change (95% interval)"),
+            tr("verdict"),
         ]
     ]
     for title, change, form in (
-        (f"grouping: {measure}", comparison.grouping, ".3f"),
-        ("search: a part finds the rest", comparison.search, ".1%"),
+        (tr(t"grouping: {tr(measure)}"), comparison.grouping, ".3f"),
+        (tr("search: a part finds the rest"), comparison.search, ".1%"),
     ):
         interval = f"{change.tuned - change.base:+{form}} ({change.low:+{form}} to {change.high:+{form}})"
-        rows.append([title, f"{change.base:{form}}", f"{change.tuned:{form}}", interval, change.verdict])
+        rows.append([title, f"{change.base:{form}}", f"{change.tuned:{form}}", interval, tr(change.verdict)])
     return rows
 
 

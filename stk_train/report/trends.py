@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
+from stk_train.report.language import tr
 from stk_train.results import NONE, CorpusCounts
 
 _STRAY_SHARE, _STRAY_YEARS = 0.01, 3
 # The chance that a corpus with no trends shows one, in any of its clusters.
 _FALSE_ALARM = 0.01
-_MIN_RATIO = 1.2
+_MIN_RATIO, _TELLING_COUNT = 1.2, 20
 _FILING = re.compile("filing|filed|priorit|application|申请|申請|优先权|優先|出願|출원", re.IGNORECASE)
 
 
@@ -29,6 +30,12 @@ class Trends:
         """Each cluster's share of the earlier records, and of the later ones. An unfinished year does not skew it."""
         halves = self.halves
         return halves / halves.sum(axis=0)
+
+    @property
+    def yearly_shares(self) -> np.ndarray:
+        """Each cluster's share of each year. A year with too few to tell has 0."""
+        totals = self.counts.sum(axis=0)
+        return self.counts / totals.clip(min=1) * (totals >= min(_TELLING_COUNT, np.median(totals)))
 
     @property
     def directions(self) -> list[str]:
@@ -85,8 +92,9 @@ def describe_dates(counts: CorpusCounts, trends: Trends) -> str:
     # A heading may go on to explain itself on a second line.
     columns = ", ".join(column.splitlines()[0] for column in list_date_columns(counts) if column)
     last = trends.years[-count_incomplete(counts) :]
-    reason = "patents are published 18 months after filing" if len(last) > 1 else "an export ends within its last year"
-    return (
-        f"Years are from {columns or 'the records'} (see data.year), and a family counts in its earliest. "
-        f"{' and '.join(last)} {'are' if len(last) > 1 else 'is'} incomplete, since {reason}."
-    )
+    words = tr(t"Years are from {columns} (see data.year), and a family counts in its earliest. ")
+    if len(last) > 1:
+        return words + tr(
+            t"{last[0]} and {last[1]} are incomplete, since patents are published 18 months after filing."
+        )
+    return words + tr(t"{last[0]} is incomplete, since an export ends within its last year.")

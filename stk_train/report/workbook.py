@@ -13,6 +13,7 @@ from xlsxwriter.worksheet import Worksheet
 from stk_train.atomic import replacing
 from stk_train.report.finished_run import FinishedRun, shorten
 from stk_train.report.landscape import tabulate_holders, tabulate_leaders, tabulate_movers, tabulate_years
+from stk_train.report.language import speaking, tr
 from stk_train.report.spreadsheet import iterate_rows
 from stk_train.report.trends import describe_dates
 from stk_train.report.verdicts import explain_verdicts, give_answer
@@ -26,18 +27,22 @@ _MAX_WIDTH, _MEASURED_ROWS = 60, 50
 
 def write_workbook(path: Path, records: pa.Table, finished: FinishedRun | None = None) -> None:
     """Writes the table `records` to the .xlsx file `path`. A `finished` run adds its summary, topics and years."""
-    with replacing(path) as partial, Workbook(partial, {"constant_memory": True, "use_zip64": True}) as book:
+    with (
+        speaking(finished.language if finished else "en"),
+        replacing(path) as partial,
+        Workbook(partial, {"constant_memory": True, "use_zip64": True}) as book,
+    ):
         # With a fixed date, the same run writes the same bytes.
         book.set_properties({"created": datetime(2000, 1, 1)})
         if finished:
-            summary = _add_sheet(book, "Summary", finished.tabulate_clusters())
+            summary = _add_sheet(book, "Summary", _translate_headings(finished.tabulate_clusters()))
             verdicts = [give_answer(finished.result), *explain_verdicts(finished.result)]
             for row, verdict in enumerate(verdicts, len(finished.tree.clusters) + 2):
                 _write_cell(summary, row, 0, f"{verdict.headline} {verdict.detail}")
         for index, start in enumerate(range(0, len(records), _SHEET_ROWS)):
             _add_sheet(book, f"Records {index + 1}" if index else "Records", records.slice(start, _SHEET_ROWS))
         for name, table, note in _list_tables(finished) if finished else ():
-            _write_cell(_add_sheet(book, name, table), len(table) + 2, 0, note)
+            _write_cell(_add_sheet(book, name, _translate_headings(table)), len(table) + 2, 0, note)
 
 
 def _list_tables(finished: FinishedRun) -> Iterator[tuple[str, pa.Table, str]]:
@@ -56,6 +61,10 @@ def _list_tables(finished: FinishedRun) -> Iterator[tuple[str, pa.Table, str]]:
         yield f"{str(finished.holders.index.name).capitalize()}s", tabulate_holders(tree, finished.holders), ""
     if changes := finished.store.read_changes():
         yield "Changes", pa.table({"change": changes}), ""
+
+
+def _translate_headings(table: pa.Table) -> pa.Table:
+    return table.rename_columns(list(map(tr, table.column_names)))
 
 
 def _add_sheet(book: Workbook, name: str, table: pa.Table) -> Worksheet:

@@ -62,7 +62,7 @@ class Tracker:
                 name=folder.root.name,
                 dir=str(folder.root),
                 resume="allow" if mode == "online" else None,
-                config=flatten(recipe.model_dump(mode="json")),
+                config=flatten(recipe.model_dump(mode="json", exclude={"names"})),
                 settings=wandb.Settings(
                     silent=mode != "online", console="off", disable_git=True, save_code=False, x_disable_meta=True
                 ),

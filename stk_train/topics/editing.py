@@ -47,7 +47,7 @@ class TreeEditor:
         members = [self.find_members(depth, topic) for topic in topics]
         self.labels[: depth + 1, np.concatenate(members)] = self.labels[: depth + 1, members[0][:1]]
         first = self.topics[depth][topics[0]]
-        self._change(depth, topics[0], name=first.name if first.is_named_by_user else "", stability=None)
+        self._change(depth, topics[0], name=first.name if first.is_named_by_user else "", summary="", stability=None)
 
     def split(self, depth: int, topic: int, count: int) -> list[int]:
         """Replaces `topic` at `depth` with `count` new topics, and gives their ids, the largest first.

@@ -1,15 +1,21 @@
 """Each cluster's distinctive terms: those that many of its documents have, and few of the others'."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
+from stk_train.han import HAN
+from stk_train.topics.function_words import find_function_words
 from stk_train.topics.partition import list_members
+from stk_train.topics.phrases import Usage, rank_phrases
 from stk_train.topics.terms import HAN_CHARACTER, Term, find_terms, fold_word, is_generic, join_words, split_runs
 
-_KEYWORDS, _NAME_TERMS = 10, 3
+_NAME_WORD = re.compile(rf"[{HAN}]|[^\s\-{HAN}]+")
+_KEYWORDS = 10
 _CANDIDATES = 150
 _ABSTRACT_WEIGHT = 0.5
 _PHRASE_BONUS = 1.6
@@ -21,15 +27,23 @@ _ABSORBED_SHARE = 0.6
 _LOWER_CASE_SHARE = 0.2
 
 
+class Wording(NamedTuple):
+    """Each has the best first."""
+
+    keywords: tuple[str, ...]
+    phrases: tuple[str, ...]
+
+
 class TermIndex:
     """The terms of some documents, found once for all the levels of a tree."""
 
-    def __init__(self, documents: Iterable[tuple[str, str]]) -> None:
+    def __init__(self, documents: Sequence[tuple[str, str]]) -> None:
         """A document is its headline (title and keywords) and its abstract."""
         self.whole: Counter[Term] = Counter()
         self.spellings: dict[Term, Counter[Term]] = defaultdict(Counter)
+        self.function_words = find_function_words([" ".join(document) for document in documents])
         weighed = [self._weigh_terms(*document) for document in documents]
-        found = Counter(term for weights in weighed for term in weights)
+        self.found = found = Counter(term for weights in weighed for term in weights)
         self.terms = sorted(term for term in found if _is_real(term, self.whole, found))
         numbers = {term: number for number, term in enumerate(self.terms)}
         cells = [
@@ -38,8 +52,8 @@ class TermIndex:
         values, rows, columns = np.array(cells).reshape(-1, 3).T
         self.weights = csr_array((values, (rows.astype(int), columns.astype(int))), (len(weighed), len(self.terms)))
 
-    def find_keywords(self, clusters: np.ndarray, sizes: np.ndarray, parents: np.ndarray) -> list[tuple[str, ...]]:
-        """Each cluster's keywords, the best first.
+    def find_keywords(self, clusters: np.ndarray, sizes: np.ndarray, parents: np.ndarray) -> list[Wording]:
+        """Each cluster's keywords, and the phrases that could name it.
 
         `clusters` has each document's cluster. The documents may be a sample: `sizes` counts each cluster's texts in
         full. `parents` has each cluster's parent, since a keyword must tell it from its siblings above all.
@@ -47,7 +61,7 @@ class TermIndex:
         members, sampled = list_members(clusters), np.bincount(clusters)
         found, shares = members @ (self.weights > 0), csr_array(diags_array(1 / sampled) @ members @ self.weights)
         totals = csr_array(diags_array(sizes.astype(float)) @ shares)
-        everywhere, keywords = totals.sum(axis=0), dict[int, tuple[str, ...]]()
+        everywhere, keywords = totals.sum(axis=0), dict[int, Wording]()
         for parent in np.unique(parents):
             siblings = np.flatnonzero(parents == parent)
             among_siblings = totals[siblings].sum(axis=0)
@@ -58,7 +72,23 @@ class TermIndex:
                 if others:
                     outside = np.maximum(outside, (among_siblings[terms] - own) / others)
                 scores = inside * np.log(inside / (outside + 0.002)) * (counts >= min(2, sampled[cluster]))
-                keywords[cluster] = self._choose(terms[scores > 0], scores[scores > 0], counts[scores > 0])
+                telling = scores > 0
+                usage = {
+                    self.terms[number]: Usage(
+                        share,
+                        count / sampled[cluster],
+                        other,
+                        self.whole[self.terms[number]] / self.found[self.terms[number]],
+                    )
+                    for number, share, count, other in zip(
+                        *(one[counts >= min(2, sampled[cluster])].tolist() for one in (terms, inside, counts, outside)),
+                        strict=True,
+                    )
+                }
+                keywords[cluster] = Wording(
+                    self._choose(terms[telling], scores[telling], counts[telling]),
+                    tuple(_spell(term, self.spellings) for term in rank_phrases(usage)),
+                )
         return [keywords[cluster] for cluster in range(len(sizes))]
 
     def _choose(self, numbers: np.ndarray, scores: np.ndarray, counts: np.ndarray) -> tuple[str, ...]:
@@ -71,7 +101,7 @@ class TermIndex:
         weights: dict[Term, float] = {}
         alone: set[Term] = set()
         for text, weight in ((abstract, _ABSTRACT_WEIGHT if headline else 1), (headline, 1)):
-            for run in split_runs(text):
+            for run in split_runs(text, self.function_words):
                 folded = tuple(map(fold_word, run))
                 core = len(run) - is_generic(run[-1])
                 alone.update((folded, folded[:core]))
@@ -85,16 +115,15 @@ class TermIndex:
         return weights
 
 
-def name_cluster(keywords: Sequence[str], number: int, taken: Container[str] = ()) -> str:
-    """The best `keywords` that do not repeat each other, as a name that is not `taken`. `number` is the cluster's."""
-    chosen: list[str] = []
-    for keyword in keywords:
-        if not any(_split_parts(keyword) & _split_parts(other) for other in chosen):
-            chosen.append(keyword)
-    separator = "、" if any(map(HAN_CHARACTER.search, chosen[:_NAME_TERMS])) else ", "
-    name = separator.join(chosen[:_NAME_TERMS]) or f"Cluster {number}"
-    longer = (separator.join(chosen[:count]) for count in range(_NAME_TERMS + 1, len(chosen) + 1))
-    return next(one for one in (name, *longer, f"{name} ({number})") if one not in taken)
+def name_cluster(wording: Wording, number: int, taken: Container[str] = ()) -> str:
+    """The best phrase of `wording` whose `fold_phrase` is not `taken`. `number` is the cluster's."""
+    names = (*wording.phrases, *wording.keywords) or (f"Cluster {number}",)
+    return next(one for one in (*names, f"{names[0]} ({number})") if fold_phrase(one) not in taken)
+
+
+def fold_phrase(phrase: str) -> str:
+    """What `phrase` has in common with its words in another order, case or number."""
+    return " ".join(sorted(fold_word(word).lower() for word in _NAME_WORD.findall(phrase)))
 
 
 def _read_row(matrix: csr_array, row: int) -> tuple[np.ndarray, np.ndarray]:
@@ -137,9 +166,3 @@ def _spell(term: Term, spellings: dict[Term, Counter[Term]]) -> str:
         is_lower = forms[word.lower()] >= _LOWER_CASE_SHARE * forms.total()
         words.append(word.lower() if is_lower else forms.most_common(1)[0][0])
     return join_words(tuple(words))
-
-
-def _split_parts(keyword: str) -> set[str]:
-    if HAN_CHARACTER.search(keyword):
-        return {keyword[start : start + 2] for start in range(len(keyword) - 1)}
-    return {fold_word(word).lower()[:6] for word in keyword.split()}

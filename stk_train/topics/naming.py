@@ -6,7 +6,7 @@ import numpy as np
 
 from stk_train.records import Records
 from stk_train.results import NONE, Value
-from stk_train.topics.keywords import TermIndex, name_cluster
+from stk_train.topics.keywords import TermIndex, fold_phrase, name_cluster
 from stk_train.topics.membership import rank_typical
 from stk_train.topics.partition import find_parents
 
@@ -25,6 +25,8 @@ class Topic(Value):
     """The number of the topic above it, in the next broader level."""
     name: str = ""
     is_named_by_user: bool = False
+    summary: str = ""
+    """One sentence, if a language model was asked for it."""
     keywords: tuple[str, ...] = ()
     size: int = 0
     """In records. A topic with none is retired, and only keeps its id from being used again."""
@@ -48,19 +50,23 @@ def describe_topics(
     limit = int(np.clip(_SAMPLED_TEXTS // len(ranked[-1]), _MIN_SAMPLE, _MAX_SAMPLE))
     sample = np.concatenate([one[np.linspace(0, len(one) - 1, min(limit, len(one))).astype(int)] for one in ranked[-1]])
     first_rows = records.first_rows[once]
-    index, levels = TermIndex(_read_documents(records, first_rows[sample])), []
+    index, levels = TermIndex(_read_documents(records, first_rows[sample])), list[tuple[Topic, ...]]()
     for depth, level in enumerate(dense):
         parents = find_parents(level, labels[depth - 1, once] if depth else np.zeros_like(level))
         sizes = np.bincount(labels[depth] + 1, records.weights)[1:]
         topics = [Topic(number=one.number, name=one.name) for one in drafts[depth]]
-        taken = {drafts[depth][number].name for number in numbers[depth]}
-        for place, keywords in enumerate(index.find_keywords(level[sample], np.bincount(level), parents)):
+        taken = {fold_phrase(drafts[depth][number].name) for number in numbers[depth]}
+        for place, wording in enumerate(index.find_keywords(level[sample], np.bincount(level), parents)):
             draft = drafts[depth][numbers[depth][place]]
-            taken.add(name := draft.name or name_cluster(keywords, draft.number, taken))
+            # A topic is narrower than its parent, unless it is the only child.
+            has_siblings = depth and np.count_nonzero(parents == parents[place]) > 1
+            above = {fold_phrase(levels[-1][parents[place]].name)} if has_siblings else set()
+            name = draft.name or name_cluster(wording, draft.number, taken | above)
+            taken.add(fold_phrase(name))
             described = {
                 "parent": int(parents[place]) if depth else None,
                 "name": name,
-                "keywords": keywords,
+                "keywords": wording.keywords,
                 "size": int(sizes[draft.number]),
                 "typical": _choose_typical(records, first_rows[ranked[depth][place]]),
             }

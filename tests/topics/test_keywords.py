@@ -1,16 +1,26 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stk_train.topics.keywords import TermIndex, name_cluster
+from stk_train.topics.keywords import TermIndex, Wording, name_cluster
 from stk_train.topics.terms import fold_word
+from tests.support.texts import read_csv
+
+EXPORTS = Path(__file__).parents[1] / "corpus/exports"
 
 
-def find_keywords(clusters, sizes, parents=None):
-    index = TermIndex(document for documents in clusters for document in documents)
+def find_wording(clusters, sizes, parents=None):
+    index = TermIndex([document for documents in clusters for document in documents])
     labels = np.repeat(np.arange(len(clusters)), list(map(len, clusters)))
     return index.find_keywords(labels, np.array(sizes), np.array(parents or [0] * len(clusters)))
+
+
+def find_keywords(*arguments, **options):
+    return [one.keywords for one in find_wording(*arguments, **options)]
 
 
 def test_a_keyword_tells_a_topic_from_its_siblings():
@@ -19,9 +29,10 @@ def test_a_keyword_tells_a_topic_from_its_siblings():
     assert keywords[:2] == [("magnesium",), ("titanium",)]
 
 
-def test_a_name_that_is_taken_grows():
-    assert name_cluster(["alloy", "tank", "valve", "pump"], 4, {"alloy, tank, valve"}) == "alloy, tank, valve, pump"
-    assert name_cluster(["alloy"], 4, {"alloy"}) == "alloy (4)"
+def test_a_name_that_is_taken_gives_way():
+    assert name_cluster(Wording(("alloy",), ("Tanks hydride", "tank valve")), 4, {"hydride tank"}) == "tank valve"
+    assert name_cluster(Wording(("alloy",), ()), 4, {"alloy"}) == "alloy (4)"
+    assert name_cluster(Wording((), ()), 3) == "Cluster 3"
 
 
 def test_derwent_headings_and_patent_phrases_are_no_keywords():
@@ -42,14 +53,36 @@ def test_a_word_that_every_cluster_has_names_none():
     assert find_keywords(clusters, [4, 4]) == [("alloy",), ("membrane",)]
 
 
-def test_a_name_repeats_no_word():
-    assert (
-        name_cluster(["natural gas", "liquefied natural gas", "cold box", "LNG", "pipe"], 0)
-        == "natural gas, cold box, LNG"
-    )
-    assert name_cluster(["储氢合金", "贮氢合金", "熔炼"], 0) == "储氢合金、熔炼"
-    assert name_cluster(["Qt", "QT", "widget"], 0) == "Qt, widget"
-    assert name_cluster([], 3) == "Cluster 3"
+@pytest.mark.parametrize(
+    ("titles", "other", "name"),
+    [
+        (
+            [
+                "A metal hydride tank with fins",
+                "Metal hydride tank that is cooled",
+                "Valve for a metal hydride tank",
+                "Hydride bed",
+            ],
+            "Alkaline cell",
+            "metal hydride tank",
+        ),
+        (["一种碱性电解槽", "碱性电解槽的隔膜", "用于碱性电解槽的极板", "一种电解槽"], "储氢合金", "碱性电解槽"),
+    ],
+)
+def test_a_name_is_the_phrase_that_covers_the_topic(titles, other, name):
+    wording = find_wording([[(title, "") for title in titles], [(other, "")] * 4], [4, 4])
+    assert name_cluster(wording[0], 0).lower() == name
+
+
+@pytest.mark.parametrize(
+    ("language", "function_words"),
+    [("german", r"\b(es|wird|dass|sich|aus|auch|bei|nicht|ein\w*)\b"), ("japanese", "[ぁ-ん]")],
+)
+def test_no_name_has_the_function_words_of_another_language(language, function_words):
+    texts = [text for row in read_csv(EXPORTS / f"names_{language}.csv") for text in row.values()]
+    for wording in find_wording([[("", text) for text in half] for half in (texts[:12], texts[12:])], [12, 12]):
+        assert wording.keywords
+        assert not re.search(function_words, " ".join([*wording.keywords, *wording.phrases]).lower())
 
 
 @pytest.mark.parametrize("pair", ["alloy Alloys", "battery batteries", "gas gases", "box boxes", "plate plates"])

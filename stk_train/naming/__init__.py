@@ -1,0 +1,1 @@
+"""Topics' names from a language model, when the user asks for them."""
