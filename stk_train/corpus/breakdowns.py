@@ -53,6 +53,7 @@ _COMPANY_FORM = re.compile(
     r"| ?(?:股份|责任|有限)*公司| ?株式会社| ?주식회사)+$"
 )
 _INSTITUTION_WORDS = [re.compile(one, re.I) for one in (r"\buniv|大学", r"\bacad|\binst|\bcoll|\bhosp|学院|研究[院所]")]
+_ACCENT = re.compile("(?<=[A-Za-z])[\u0300-\u036f]")
 _SUBCLASS = re.compile(r"\b[A-HY] ?\d\d ?[A-Z]", re.I)
 
 
@@ -104,7 +105,12 @@ def _read(
 
 
 def _fold_spelling(name: str, is_company: bool) -> str:
-    folded = unicodedata.normalize("NFKC", name).casefold().replace(".", "").replace("&", " and ")
+    folded = (
+        unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", name)))
+        .casefold()
+        .replace(".", "")
+        .replace("&", " and ")
+    )
     words = " ".join(re.findall(r"[\w+#]+", folded))
     if not any(map(str.isalpha, words)):
         return name

@@ -130,7 +130,7 @@ def test_filters_combine_and_the_view_is_in_the_address(open_report, topics_run)
     page.reload()
     expect(page.locator("#count")).to_contain_text(f"{len(members)} of 201")
     assert [row["row"] for row in read_csv(download(page, "#save-csv"))] == members
-    assert page.evaluate(ZOOM) > 1
+    assert len(find_dots(page)) == len(members)
     page.locator(".below .opener").first.click()
     page.locator(".document").first.press("Enter")
     expect(page.locator("#panel mark").first).to_have_text("hydrogen")

@@ -66,11 +66,8 @@ function drawSoon() {
 function follow() {
   const dots = [...map.x.keys()].filter((dot) => matches[documentAt(dot)]);
   const { width, height, scale, left, bottom } = fit();
-  const [[x0, x1], [y0, y1]] = [map.x, map.y].map((axis) => {
-    const sorted = Float64Array.from(dots, (dot) => axis[dot]).sort();
-    return [0.03, 0.97].map((share) => sorted[Math.round(share * (sorted.length - 1))]);
-  });
-  const factor = Math.min(6, 0.75 * width / (scale * (x1 - x0)), 0.75 * height / (scale * (y1 - y0)));
+  const [[x0, x1], [y0, y1]] = [map.x, map.y].map((axis) => d3.extent(dots, (dot) => axis[dot]));
+  const factor = Math.min(6, 0.85 * width / (scale * (x1 - x0)), 0.85 * height / (scale * (y1 - y0)));
   const closer = d3.zoomIdentity.translate(width / 2, height / 2).scale(factor).translate(-left - scale * (x0 + x1) / 2, scale * (y0 + y1) / 2 - bottom);
   surface.call(zoom.transform, factor > 1.3 ? closer : d3.zoomIdentity);
 }
