@@ -58,9 +58,9 @@ def describe_topics(
         taken = {fold_phrase(drafts[depth][number].name) for number in numbers[depth]}
         for place, wording in enumerate(index.find_keywords(level[sample], np.bincount(level), parents)):
             draft = drafts[depth][numbers[depth][place]]
-            # A topic is narrower than its parent, unless it is most of it.
-            parent = levels[-1][parents[place]] if depth else None
-            above = {fold_phrase(parent.name)} if parent and 2 * sizes[draft.number] < parent.size else set()
+            # A topic is narrower than its parent, unless it is the only child.
+            has_siblings = depth and np.count_nonzero(parents == parents[place]) > 1
+            above = {fold_phrase(levels[-1][parents[place]].name)} if has_siblings else set()
             name = draft.name or name_cluster(wording, draft.number, taken | above)
             taken.add(fold_phrase(name))
             described = {

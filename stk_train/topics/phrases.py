@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from stk_train.topics.terms import HAN_CHARACTER, Term, is_generic
 
-_PHRASES, _CANDIDATES = 12, 40
-_COMPLETED_SHARE = 0.33
-_USE_POWER, _WHOLE_POWER = 0.55, 0.33
+_PHRASES = 12
+_USE_POWER, _WHOLE_POWER = 0.45, 0.35
 _LEAST_WHOLE = 0.04
 # By the number of words: one says too little, and four are a title.
-_LENGTH_WEIGHTS = (0.14, 1, 1.05, 0.85, 0.7)
+_LENGTH_WEIGHTS = (0.22, 1, 1.05, 0.85, 0.7)
 # A participle or an adverb ends a clause, and no noun phrase.
 _NO_NOUN = re.compile(r"..(?:[^e]ed|(?<!pp)(?<!mb)(?<!mi)(?<!ma)ly|ical|ous|[ai]ble(?<!able))$")
 
@@ -54,16 +53,7 @@ def rank_phrases(usage: Mapping[Term, Usage]) -> list[Term]:
         and len(set(term)) == len(term)
         and not _NO_NOUN.search(term[-1])
     )
-    ranked = nlargest(_CANDIDATES, fit, key=score)
-
-    def complete(term: Term) -> Term:
-        """A substance gives way to the phrase that says what is done with it, where that is much of its use."""
-        longer = (
-            one for one in ranked if set(term) < set(one) and usage[one].weight >= _COMPLETED_SHARE * usage[term].weight
-        )
-        return next((one for one in longer if _count_words(one) <= 4 and not is_generic(one[-1])), term)
-
-    return list(dict.fromkeys([*map(complete, ranked[:_PHRASES]), *ranked[:_PHRASES]]))
+    return nlargest(_PHRASES, fit, key=score)
 
 
 def _count_words(term: Term) -> int:
