@@ -49,6 +49,7 @@ from stk_train.maps.affinities import compute_affinities
 from stk_train.parallel import run_all
 from stk_train.scoring.protocol import Partition, Protocol, partition
 from stk_train.training.assembly import make_method
+from stk_train.training.heap import own_process
 from stk_train.training.loop import Trainer
 from stk_train.training.schedule import Schedule
 
@@ -85,6 +86,7 @@ def count_forward_flops(model: SentenceTransformer, texts: list[str]) -> float:
 
 
 def train(options: Options, contender: str) -> Timing:
+    own_process()
     texts, model = read_texts(options), load(options, dropout=0.3)
     config = TrainConfig(
         batch_size=options.batch_size, max_length=options.max_length, max_steps=options.warm_up + options.steps

@@ -51,7 +51,7 @@ def score(folder: str, judge: SentenceTransformer) -> Row:
     }
     truth = judge.encode(classes.tolist())
     means = {name: judge.similarity_pairwise(judge.encode(one), truth).mean() for name, one in methods.items()}
-    return {"set": run.result.corpus.file, "topics": len(topics)} | {name: f"{one:.3f}" for name, one in means.items()}
+    return {"set": run.result.corpus.file, "topics": len(topics), **{name: f"{one:.3f}" for name, one in means.items()}}
 
 
 if __name__ == "__main__":

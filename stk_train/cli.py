@@ -12,6 +12,7 @@ from stk_train.config.loader import list_recipes, load_fetch, load_publish, load
 from stk_train.config.schema import Recipe, describe_keys
 from stk_train.config.section import Section
 from stk_train.errors import UserError
+from stk_train.training.heap import own_process
 lazy from stk_train.commands.assign import write_assignments
 lazy from stk_train.commands.compare import compare
 lazy from stk_train.commands.edit import edit
@@ -48,6 +49,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # On a full disk, each line that wandb fails to log would print a traceback.
     logging.raiseExceptions = False
+    own_process()
     arguments = sys.argv[1:] if arguments is None else arguments
     if not arguments or {"-h", "--help"} & set(arguments):
         print(_compose_help())

@@ -4,13 +4,16 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 
 import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
 from accelerate.state import AcceleratorState, is_initialized
 from accelerate.utils import broadcast_object_list
+from torch.utils.checkpoint import checkpoint
 
 from stk_train.config.schema import HardwareConfig
+from stk_train.console import say
 from stk_train.errors import UserError
 
 # The other processes wait while the main one scores a checkpoint.
@@ -22,6 +25,7 @@ class Hardware:
     accelerator: Accelerator
     activation_bytes: float
     cuda_graphs: bool
+    fast: bool
 
     @property
     def on_cpu(self) -> bool:
@@ -77,7 +81,7 @@ class Hardware:
 
 def start_hardware(config: HardwareConfig) -> Hardware:
     """Connects the launched processes, sets their precision and threads by `config`, and gives their Hardware."""
-    on_cpu = os.environ.get("ACCELERATE_USE_CPU", "").lower() == "true" or not torch.accelerator.is_available()
+    on_cpu = _needs_cpu(config.device)
     launched = int(os.environ.get("WORLD_SIZE", "1"))
     group = InitProcessGroupKwargs(backend="gloo" if on_cpu else "nccl", timeout=_COLLECTIVE_TIMEOUT)
     accelerator = Accelerator(
@@ -95,7 +99,43 @@ def start_hardware(config: HardwareConfig) -> Hardware:
         activation_bytes = torch.cuda.get_device_properties(accelerator.device).total_memory / 2
     else:
         activation_bytes = 4e9
-    return Hardware(accelerator, activation_bytes, config.cuda_graphs and accelerator.device.type == "cuda")
+    return Hardware(
+        accelerator, activation_bytes, config.cuda_graphs and accelerator.device.type == "cuda", config.fast
+    )
+
+
+def _needs_cpu(asked: str) -> bool:
+    """accelerate takes any device that torch can see, whether or not it works."""
+    if asked == "cpu" or (asked == "auto" and os.environ.get("ACCELERATE_USE_CPU", "").lower() == "true"):
+        return True
+    found = torch.accelerator.current_accelerator(check_available=True)
+    if asked != "auto" and (not found or found.type != asked):
+        raise UserError(f"hardware.device={asked}, but torch finds no such device. Use hardware.device=auto.")
+    if not found or not (failure := _try_device(torch.device(found.type, int(os.environ.get("LOCAL_RANK", "0"))))):
+        return not found
+    words = f"A trial step on the {found.type} device failed ({failure})."
+    remedy = "Install a build of torch for this device from pytorch.org."
+    if asked != "auto":
+        raise UserError(f"{words} {remedy} Or use hardware.device=cpu.")
+    say(f"{words} The CPU is used. {remedy}")
+    return True
+
+
+def _try_device(device: torch.device) -> str | None:
+    """What goes wrong in attention with dropout, which a run also repeats for its gradients and runs without any."""
+    attend = partial(torch.nn.functional.scaled_dot_product_attention, dropout_p=0.5)
+    try:
+        keys = torch.ones((1, 1, 8, 8), device=device)
+        values = torch.eye(8, device=device).reshape(keys.shape).requires_grad_()
+        with torch.no_grad():
+            attend(keys, keys, values)
+        weights = checkpoint(attend, keys, keys, values, use_reentrant=False)
+        weights.sum().backward()
+        assert values.grad is not None
+        is_repeated = torch.allclose(values.grad[..., 0], weights.sum(dim=-2), atol=0.01)
+    except (RuntimeError, NotImplementedError) as error:
+        return str(error).partition("\n")[0][:200]
+    return None if is_repeated else "it draws other dropout when a pass is repeated"
 
 
 def _choose_precision(config: HardwareConfig, on_cpu: bool) -> str:

@@ -1,9 +1,10 @@
 import os
+import sys
 
 # Read at import, so they are set first. No test leaves this machine.
 os.environ.update(HF_HUB_OFFLINE="1", WANDB_MODE="disabled", WANDB_ERROR_REPORTING="false", ACCELERATE_USE_CPU="true")
 os.environ.pop("WANDB_API_KEY", None)
-if os.uname().sysname == "Linux":
+if sys.platform == "linux":
     os.environ["GLOO_SOCKET_IFNAME"] = "lo"
 
 import functools

@@ -17,6 +17,7 @@ def test_with_no_key_terminal_or_network_wandb_gets_everything_but_the_text(stk,
     assert all(name.encode() in payload for name in ("train.dropout", "train/loss", "sample/map_silhouette"))
     assert len(list(mirror.rglob("*.png"))) == 5
     assert b"secretmark" not in payload.lower()
+    assert not list(mirror.rglob("requirements.txt"))
 
 
 def test_wandb_is_offline_unless_asked(stk, quick, tmp_path):

@@ -18,12 +18,13 @@ _DATA: tuple[str, ...] = (
     "data.embeddings",
 )
 _DATA += ("data.year", "data.id", "data.record")
+_EMBEDDING = ("hardware.threads", "hardware.precision", "hardware.device", "hardware.fast")
 _WRITING = ("report.by", "report.language", "names.model", "names.url", "names.timeout")
 FINISHED_COMMANDS = {
     "recluster": ("run.dir", "cluster.k", "cluster.categories", *_WRITING, "out", "hardware.threads"),
     "edit": ("run.dir", "edits", *_WRITING, "data.year", "out", "hardware.threads"),
-    "update": ("run.dir", *_DATA, *_WRITING, "out", "hardware.threads", "hardware.precision"),
-    "assign": ("run.dir", *_DATA, "out", "hardware.threads", "hardware.precision"),
+    "update": ("run.dir", *_DATA, *_WRITING, "out", *_EMBEDDING),
+    "assign": ("run.dir", *_DATA, "out", *_EMBEDDING),
     "report": ("run.dir",),
 }
 

@@ -86,6 +86,10 @@ class RunConfig(Section):
 
 
 class HardwareConfig(Section):
+    device: Literal["auto", "cpu", "cuda", "mps"] = Field(
+        "auto", description="cpu, cuda or mps; auto: a GPU that works"
+    )
+    fast: bool = Field(True, description="false runs the stock model, with none of this package's kernels")
     precision: Literal["auto", "fp32", "bf16"] = Field("auto", description="fp32 or bf16; auto: bf16 where it is fast")
     threads: Annotated[int, Field(ge=1)] | Auto = Field("auto", description="for each process; auto: every core")
     activation_gb: Annotated[float, Field(ge=0)] | Auto = Field(

@@ -9,12 +9,14 @@ import torch
 from sentence_transformers import SentenceTransformer
 from torch.utils.checkpoint import checkpoint
 
+from stk_train.console import say
 from stk_train.encoder.fast.batching import ROW_MULTIPLE, Packed, Padded, Tensors, Tiled
 from stk_train.encoder.fast.dropout import use_hashed_dropout
 from stk_train.encoder.fast.linear import use_prepared_weights, weights_unchanged
 from stk_train.encoder.fast.precision import keep_activations_in_half
 from stk_train.encoder.fast.replay import Replayer
 from stk_train.encoder.frozen import StateTable, find_stack, freeze_below, using_stack
+from stk_train.encoder.probe import Probe, take_probe
 from stk_train.encoder.saved import save_model
 from stk_train.encoder.tokens import Tokenizer
 from stk_train.encoder.vocabulary import UsedRows
@@ -25,33 +27,43 @@ from stk_train.hardware import Hardware
 _CPU_GROUP = (2048, 128)
 _GPU_GROUP = (131_072, 8192)
 _MIN_GROUP_TOKENS = 256
-# The first text is cut, and must keep its frame all the same.
-_PROBE = ["the steam of a reactor " * 20, "A longer text about the storage of Hydrogen", "hydrogen"]
-_PROBE_TOKENS = 64
+_LEAST_ROUGH_COSINE = 0.98
 
 
 class Encoder(torch.nn.Module):
     """Computes what SentenceTransformer.encode computes, with gradients. It takes the given model over."""
 
-    def __init__(self, model: SentenceTransformer, hardware: Hardware, fast: type[Padded] | None = None) -> None:
-        """`fast` is the batching to try first; by default, the one for this device."""
+    def __init__(
+        self, model: SentenceTransformer, hardware: Hardware, fast: type[Padded] | None = None, trains: bool = False
+    ) -> None:
+        """`fast` is the batching to try first; by default, the one for this device.
+
+        The fast path is tried as it will run, with a backward pass if the encoder `trains`. If it fails, the stock
+        model runs.
+        """
         super().__init__()
         self.device, self.activation_bytes = hardware.accelerator.device, hardware.activation_bytes
         self.model, self.config = model, model[0].auto_model.config.get_text_config()
         self.tokenize = Tokenizer(model)
         self.stack, self.frozen_layers, self.looks_up = find_stack(model[0].auto_model), 0, False
-        self.batching = self._choose_batching(fast or (Packed if hardware.on_cpu else Tiled))
-        self.may_replay = hardware.cuda_graphs
+        self.may_replay, self.in_half = hardware.cuda_graphs, False
         self.replayer: Replayer | None = None
-        model.to(self.device)
-        self.in_half = type(self.batching) is not Padded and hardware.accelerator.mixed_precision == "bf16"
         self.group_tokens, self.group_padding = _CPU_GROUP if hardware.on_cpu else _GPU_GROUP
-        if hardware.on_cpu:
-            use_hashed_dropout(model)
-        if self.in_half:
-            keep_activations_in_half(model[0])
-        if self.in_half and hardware.on_cpu:
-            use_prepared_weights(model[0])
+        probe, stock_attention = take_probe(model, self.tokenize), self.config._attn_implementation
+        stock, classes = Padded(model, probe.constants), {one: type(one) for one in model.modules()}
+        model.to(self.device)
+        if hardware.fast:
+            try:
+                self._speed_up(hardware, fast or (Packed if hardware.on_cpu else Tiled), probe, trains)
+                return
+            except Exception as error:
+                say(f"The fast path fails here ({type(error).__name__}), so the slower, stock model runs.")
+                for module, own in classes.items():
+                    module.__class__ = own
+                model[0].auto_model.set_attn_implementation(stock_attention)
+        self.batching, self.in_half = stock, False
+        if not self._agrees(probe):
+            raise UserError("This model needs more input than its tokens. Set model.name to an encoder such as BERT.")
 
     def train_only_tokens(self, rows: Sequence[np.ndarray]) -> None:
         """Limits training of the vocabulary to the tokens in `rows` and in the frame, where the model allows that."""
@@ -131,24 +143,44 @@ class Encoder(torch.nn.Module):
         del self.model[own_modules:]
         transformer.set_input_embeddings(table)
 
-    @torch.no_grad()
-    def _choose_batching(self, fast: type[Padded]) -> Padded:
-        """The first batching that gives the stock model's vectors."""
-        model, transformer = self.model.eval(), self.model[0].auto_model
-        full_length, model.max_seq_length = model.max_seq_length, min(model.max_seq_length, _PROBE_TOKENS)
-        features = dict(model.preprocess(_PROBE, prompt=self.tokenize.prompt))
-        rows, model.max_seq_length = self.tokenize.frame(self.tokenize(_PROBE)), full_length
-        constants = {name: value for name, value in features.items() if not torch.is_tensor(value)}
-        expected, stock_attention = model(features)["sentence_embedding"], self.config._attn_implementation
+    def _speed_up(self, hardware: Hardware, fast: type[Padded], probe: Probe, trains: bool) -> None:
+        transformer, stock_attention = self.model[0].auto_model, self.config._attn_implementation
         # Other encoders ignore the attention hook or the positions, and would be wrong without any error.
         suits = self.stack is not None and not getattr(self.config, "is_decoder", False)
         for kind in (fast, Padded) if suits else (Padded,):
-            batching = kind(model, constants)
-            transformer.set_attn_implementation(batching.attention or stock_attention)
-            actual = batching.run(self._arrange(batching, rows, model.device))
-            if actual.shape == expected.shape and torch.allclose(actual, expected, atol=1e-4):
-                return batching
-        raise UserError("This model needs more input than its tokens. Set model.name to an encoder such as BERT.")
+            self.batching = kind(self.model, probe.constants)
+            transformer.set_attn_implementation(self.batching.attention or stock_attention)
+            if self._agrees(probe):
+                break
+        if hardware.on_cpu:
+            use_hashed_dropout(self.model)
+        self.in_half = type(self.batching) is not Padded and hardware.accelerator.mixed_precision == "bf16"
+        if self.in_half:
+            keep_activations_in_half(self.model[0])
+        if self.in_half and hardware.on_cpu:
+            use_prepared_weights(self.model[0])
+        with hardware.accelerator.autocast(), torch.random.fork_rng([]):
+            if not self._agrees(probe, roughly=True):
+                raise ArithmeticError
+            if trains:
+                self.model.train()
+                vectors = self.batching.run(self._arrange(self.batching, probe.rows, self.device))
+                first = next(
+                    one for one in (self.stack[1][0] if self.stack else transformer).parameters() if one.requires_grad
+                )
+                torch.autograd.grad(vectors.sum(), first, allow_unused=True)
+        self.model.eval()
+
+    @torch.no_grad()
+    def _agrees(self, probe: Probe, roughly: bool = False) -> bool:
+        """Whether the batching gives the stock model's vectors, exactly or within the rounding of bf16."""
+        self.model.eval()
+        actual = self.batching.run(self._arrange(self.batching, probe.rows, self.device)).float().cpu()
+        if actual.shape != probe.vectors.shape:
+            return False
+        if roughly:
+            return bool(torch.cosine_similarity(actual, probe.vectors).min() > _LEAST_ROUGH_COSINE)
+        return torch.allclose(actual, probe.vectors, atol=1e-4)
 
     def _group(self, lengths: Sequence[int]) -> list[slice]:
         """A group that is recomputed is held whole, so it must fit. Without gradients, only one layer is held."""

@@ -1,6 +1,7 @@
 """OpenAlex's /works, one page at a time."""
 
 import os
+import re
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -16,7 +17,8 @@ FIRST_CURSOR = "*"
 _PAGE_SIZE = 100
 _FIELDS = "id,doi,title,publication_year,language,type,cited_by_count,primary_topic,abstract_inverted_index"
 _CREDITS_A_SEARCH = 10
-_TIMEOUT_SECONDS = 30
+_TIMEOUT_SECONDS, _MESSAGE_BYTES = 30, 2000
+_REMEDY = re.compile(r'[^"<>]*(?:API key|narrow)[^"<>]*', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class _Retry(Retry):
         # Waiting seconds is no use where the budget returns at midnight.
         if response is not None and _is_budget_spent(response.status, response.headers):
             raise MaxRetryError(named["_pool"], url)
+        if response is not None and (remedy := _read_remedy(response)):
+            raise UserError(f"OpenAlex answered {response.status}: {remedy} A key goes in {KEY_VARIABLE}.")
         return super().increment(method, url, response, *more, **named)
 
 
@@ -52,6 +56,8 @@ def describe_search(config: FetchConfig) -> dict[str, str]:
     if config.language:
         filters.append(f"language:{config.language.lower().replace(',', '|')}")
     search = "search" if config.within == "anywhere" else "search.title_and_abstract"
+    # Wildcards work only where words are not stemmed.
+    search += ".exact" * bool(re.search(r"\w\*|\w\?\w", config.query))
     return {search: config.query, "filter": ",".join(filters)}
 
 
@@ -95,6 +101,15 @@ class Works:
             return f"OpenAlex still answers {status} after {RETRY.total} retries. Try again later."
         said = reply.text.replace(self._key, "[key]") if self._key else reply.text
         return f"OpenAlex rejected the search ({status}): {' '.join(said.split())[:400]} Correct the query or url."
+
+
+def _read_remedy(response: Any) -> str | None:
+    """What the server asks for instead of a retry, if anything."""
+    said = response.read(_MESSAGE_BYTES, decode_content=True).decode(errors="replace")
+    if not (message := _REMEDY.search(said)):
+        return None
+    key = os.environ.get(KEY_VARIABLE, "").strip()
+    return " ".join((message[0].replace(key, "[key]") if key else message[0]).split())
 
 
 def _is_budget_spent(status: int, headers: Any) -> bool:

@@ -62,7 +62,9 @@ class TokenizedCorpus:
         self.plan, self.hardware, recipe = plan, hardware, plan.recipe
         # Weights that a checkpoint lacks are drawn at random.
         torch.manual_seed(recipe.seed)
-        self.encoder = Encoder(load_model(recipe.model, recipe.train.dropout if plan.trains else None), hardware)
+        self.encoder = Encoder(
+            load_model(recipe.model, recipe.train.dropout if plan.trains else None), hardware, trains=plan.trains
+        )
         self.texts = self.encoder.tokenize(plan.corpus.texts)
         self.coverage = measure_coverage(self.encoder.tokenize, self.texts, recipe.train.max_length)
         self._check_readable()

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from sklearn.decomposition import PCA
 
-from stk_train.report.figures import colour_clusters, save_figure
+from stk_train.report.colours import choose_colours
+from stk_train.report.figures import save_figure
 
 Panel = tuple[str, np.ndarray, np.ndarray]
 """A title, points, and their clusters, with -1 for an outlier."""
 
 _INCHES = 3
-_OUTLIER_COLOUR = (0.85, 0.85, 0.85, 1)
+_OUTLIER_COLOUR = "0.85"
 
 
 def draw_grid(path: Path, rows: Sequence[Sequence[Panel]]) -> None:
@@ -24,7 +26,7 @@ def draw_grid(path: Path, rows: Sequence[Sequence[Panel]]) -> None:
         if points.shape[1] > 2:
             points = PCA(2, random_state=0).fit_transform(points)
             axes.set_xlabel("drawn by PCA", fontsize=8)
-        colours = np.where(clusters[:, None] < 0, _OUTLIER_COLOUR, colour_clusters(clusters))
+        colours = to_rgba_array([*choose_colours(points, clusters, clusters.max() + 1), _OUTLIER_COLOUR])[clusters]
         axes.scatter(*points.T, s=float(np.clip(6000 / len(points), 1, 12)), c=colours, linewidths=0)
         axes.set_title(title, fontsize=9)
         axes.set(xticks=[], yticks=[])

@@ -19,7 +19,7 @@ def claim_output(folder: Path, identity: Identity) -> Iterator[None]:
     The folder must be empty, or have been made for the same settings.
     """
     claim, text = folder / _CLAIM, json.dumps(identity, indent=2, sort_keys=True)
-    is_ours = claim.is_file() and claim.read_bytes() == text.encode()
+    is_ours = claim.is_file() and claim.read_text("utf-8", "replace") == text
     if not is_ours and any(not path.name.startswith(".") for path in folder.glob("*")):
         raise UserError(f"{folder} holds other files or results. Nothing was changed. Set out to a new folder.")
     with locking(folder, "out"):

@@ -22,7 +22,8 @@ def check_wandb(config: WandbConfig) -> None:
     if _choose_mode(config) == "online":
         remedy = "Run `wandb login`, set WANDB_API_KEY, or use wandb.mode=offline."
         try:
-            logged_in = wandb.login(prompt=False)
+            # Beside a notebook's own run, wandb.login does nothing and returns False.
+            logged_in = bool(wandb.run and not wandb.run.offline) or wandb.login(prompt=False)
         except wandb.Error as error:
             raise UserError(f"wandb is online, but its login failed ({error}). {remedy}") from None
         if not logged_in:
@@ -61,10 +62,18 @@ class Tracker:
                 reinit="create_new",
                 name=folder.root.name,
                 dir=str(folder.root),
-                resume="allow" if mode == "online" else None,
+                resume="allow",
                 config=flatten(recipe.model_dump(mode="json", exclude={"names"})),
                 settings=wandb.Settings(
-                    silent=mode != "online", console="off", disable_git=True, save_code=False, x_disable_meta=True
+                    silent=mode != "online",
+                    console="off",
+                    disable_git=True,
+                    save_code=False,
+                    host="",
+                    x_disable_meta=True,
+                    x_disable_machine_info=True,
+                    x_disable_stats=True,
+                    x_save_requirements=False,
                 ),
             )
         except wandb.Error as error:

@@ -53,7 +53,9 @@ def test_vectors_and_gradients_equal_the_stock_models(tiny, hardware, model_type
 
 @pytest.mark.parametrize(("batching", "activation_bytes"), [(Packed, 1e9), (Packed, 0), (Tiled, 1e9)])
 def test_bf16_keeps_the_vectors_and_gradients_as_the_weights_move(tiny, hardware, batching, activation_bytes):
-    accelerator = SimpleNamespace(device=torch.device("cpu"), mixed_precision="bf16")
+    accelerator = SimpleNamespace(
+        device=torch.device("cpu"), mixed_precision="bf16", autocast=lambda: torch.autocast("cpu", torch.bfloat16)
+    )
     in_half = dataclasses.replace(hardware, accelerator=accelerator, activation_bytes=activation_bytes)
     exact, half = (load(tiny("bert"), one, dropout=0, batching=batching).train() for one in (hardware, in_half))
     optimizer, types = torch.optim.AdamW(half.parameters(), lr=0.01, fused=True), []

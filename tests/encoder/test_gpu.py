@@ -1,6 +1,7 @@
 """These need a CUDA device, and are skipped without one."""
 
 import dataclasses
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -17,7 +18,11 @@ TEXTS = make_texts(40)
 
 
 def load(folder, hardware, dropout, precision):
-    accelerator = SimpleNamespace(device=torch.device("cuda"), mixed_precision=precision)
+    accelerator = SimpleNamespace(
+        device=torch.device("cuda"),
+        mixed_precision=precision,
+        autocast=partial(torch.autocast, "cuda", torch.bfloat16, precision == "bf16"),
+    )
     model = load_model(ModelConfig(name=str(folder)), dropout)
     model[0].auto_model.pooler.requires_grad_(False)
     encoder = Encoder(model, dataclasses.replace(hardware, accelerator=accelerator, cuda_graphs=True)).train()

@@ -73,6 +73,11 @@ def test_a_lower_limit_writes_what_was_kept(fetch, server, tmp_path):
     assert (len(list_ids(tmp_path)), len(server.requests)) == (100, 2)
 
 
+def test_a_wildcard_asks_for_the_exact_search(fetch, server):
+    fetch("query=electroly*")
+    assert server.requests[0]["search.exact"] == "electroly*"
+
+
 def test_passing_faults_are_retried(fetch, server, tmp_path):
     server.faults = {2: (503, {}, ""), 3: (429, {"X-RateLimit-Remaining": "900"}, "")}
     fetch()
@@ -83,6 +88,8 @@ def test_passing_faults_are_retried(fetch, server, tmp_path):
     ("fault", "message", "requests"),
     [
         ((500, {}, ""), "500 after 5 retries", 6),
+        ((503, {"Retry-After": "60"}, '{"message": "Busy. Use a free API key."}'), "Use a free API key", 1),
+        ((504, {}, '{"message": "Please narrow the query."}'), "narrow the query", 1),
         ((401, {}, KEY), "refused the key", 1),
         ((400, {}, f"Bad wildcard, {KEY}"), "Bad wildcard, [key]", 1),
         ((200, {}, "<html>Log in</html>"), "did not answer with works", 1),
