@@ -202,6 +202,8 @@ class Result(Value):
     structure_found: bool
     weak_encoder: bool = False
     """The structure was found in the texts' words, and not in the untuned embeddings."""
+    finer_structure: bool = False
+    """It was found only at twice the first checkpoint's k."""
     tuning: Tuning
     helped_at: tuple[Task, ...] = ()
     comparison: Comparison | None = None

@@ -23,6 +23,7 @@ from stk_train.topics.count import find_k
 from stk_train.topics.lexical import compute_lexical_vectors
 from stk_train.topics.space import TopicSpace, build_topic_space, build_word_space
 
+_LEAST_GROUP = 20
 _CLEANED, _READABLE = ("title", "abstract", "keywords", "year", "id"), ("title", "abstract")
 
 
@@ -65,6 +66,24 @@ class Analysis:
     def measure_shuffled_margin(self, shuffled: np.ndarray | None, k: int) -> float | None:
         """How far the vectors of `shuffled` words, if there are any, clear their noise floor in `k` clusters."""
         return None if shuffled is None else self.protocol.score_embeddings(shuffled, k).margin.mean
+
+    def has_finer_structure(
+        self, untuned: SpaceScores, margin: float | None, vectors: np.ndarray, shuffled: np.ndarray | None, k: int
+    ) -> bool:
+        """Whether the untuned `vectors` of the scored sample form 2`k` groups, although they do not form `k`.
+
+        They scored `untuned` at `k`, where the `shuffled` words had this `margin`. A word that most texts have splits
+        shuffled ones into a few groups too, which hides the topics beside one very large one.
+        """
+        if (
+            has_structure(untuned, margin)
+            or shuffled is None
+            or 2 * k > min(len(vectors), len(shuffled)) // _LEAST_GROUP
+        ):
+            return False
+        return has_structure(
+            self.protocol.score_embeddings(vectors, 2 * k), self.measure_shuffled_margin(shuffled, 2 * k)
+        )
 
     def is_encoder_weak(self, untuned: SpaceScores, shuffled_margin: float | None, k: int) -> bool:
         """Whether the texts' words form `k` groups although their embeddings, which scored `untuned`, do not.

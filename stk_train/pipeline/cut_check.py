@@ -24,6 +24,8 @@ def check_cut(result: Result, store: Store, protocol: Protocol) -> Result:
     is_found = result.structure_found
     if first and result.cut_check:
         # An earlier cut may have passed where the first k did not.
-        is_found = result.weak_encoder or has_structure(first.embeddings, result.shuffled_margin)
+        is_found = (
+            result.weak_encoder or result.finer_structure or has_structure(first.embeddings, result.shuffled_margin)
+        )
     is_found = is_found or bool(check and check.structure_found)
     return result.model_copy(update={"cut_check": check, "structure_found": is_found})

@@ -128,11 +128,16 @@ def finish_run(recorder: Recorder, embedded: EmbeddedCorpus) -> Result:
     tree = fit_tree(corpus.vectors, corpus.records, clusterer, corpus.peers, scores.k, protocol.seed, protocol.threads)
     tree, store = rename_topics(tree, corpus.records, plan.recipe.names), Store(plan.folder)
     if not history.checkpoints:
-        store.write_untuned_sample(embedded.vectors[plan.samples.scored], embedded.shuffled)
+        sample = embedded.vectors[plan.samples.scored], embedded.shuffled
+        store.write_untuned_sample(*sample)
         margin = recorder.analysis.measure_shuffled_margin(embedded.shuffled, scores.k)
-        is_weak = recorder.analysis.is_encoder_weak(scores.embeddings, margin, scores.k)
+        is_finer = recorder.analysis.has_finer_structure(scores.embeddings, margin, *sample, scores.k)
+        is_weak = not is_finer and recorder.analysis.is_encoder_weak(scores.embeddings, margin, scores.k)
         history = History(
-            checkpoints=(Checkpoint(step=0, scores=scores),), shuffled_margin=margin, weak_encoder=is_weak
+            checkpoints=(Checkpoint(step=0, scores=scores),),
+            shuffled_margin=margin,
+            weak_encoder=is_weak,
+            finer_structure=is_finer,
         )
     selection = history.select(plan.recipe)
     result = Result(
@@ -142,6 +147,7 @@ def finish_run(recorder: Recorder, embedded: EmbeddedCorpus) -> Result:
         selected_by=selection.by,
         structure_found=selection.structure_found,
         weak_encoder=history.weak_encoder,
+        finer_structure=history.finer_structure,
         tuning=selection.verdict,
         helped_at=selection.helped_at,
         comparison=selection.comparison,

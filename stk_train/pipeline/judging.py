@@ -68,7 +68,14 @@ class Judge:
             "held_back": history.held_back | {step: held_back},
         }
         if not step:
-            changes["weak_encoder"] = self.analysis.is_encoder_weak(scores.embeddings, history.shuffled_margin, k)
+            untuned, margin, sample = (
+                scores.embeddings,
+                history.shuffled_margin,
+                Store(plan.folder).read_untuned_sample(),
+            )
+            assert sample
+            changes["finer_structure"] = is_finer = self.analysis.has_finer_structure(untuned, margin, *sample, k)
+            changes["weak_encoder"] = not is_finer and self.analysis.is_encoder_weak(untuned, margin, k)
         return Judged(history.model_copy(update=changes), vectors.texts, layer)
 
     def fail(self, history: History, step: int, failure: str) -> History:

@@ -70,6 +70,8 @@ def _fit_tree(analysis: Analysis, embedded: EmbeddedCorpus) -> FittedTopics:
         margin = analysis.measure_shuffled_margin(embedded.shuffled, k)
         scores = protocol.score_embeddings(vectors[plan.samples.mapped], k)
         verdicts = Verdicts(
-            structure_found=has_structure(scores, margin) or analysis.is_encoder_weak(scores, margin, k)
+            structure_found=has_structure(scores, margin)
+            or analysis.has_finer_structure(scores, margin, vectors[plan.samples.scored], embedded.shuffled, k)
+            or analysis.is_encoder_weak(scores, margin, k)
         )
     return FittedTopics(tree, replace(records, source=pa.table({}), fields=pa.table({})), vectors, verdicts)

@@ -18,6 +18,7 @@ class History(Value):
     curve: Elbow | KCurve | None = None
     shuffled_margin: float | None = None
     weak_encoder: bool = False
+    finer_structure: bool = False
     untuned: Extent | None = None
     diverged: bool = False
     metrics_bytes: int = 0
@@ -27,6 +28,8 @@ class History(Value):
         untuned = self.checkpoints[0].scores
         assert untuned
         # Training can squeeze noise into groups, so the untuned model is the witness.
-        structure_found = self.weak_encoder or has_structure(untuned.embeddings, self.shuffled_margin)
+        structure_found = (
+            self.weak_encoder or self.finer_structure or has_structure(untuned.embeddings, self.shuffled_margin)
+        )
         uses_labels = recipe.train.pairs == "classmates"
         return Selection(self.checkpoints, self.held_back, recipe.select.by, structure_found, uses_labels)

@@ -30,7 +30,7 @@ _MAX_STARTS, _STARTED_CENTRES = 20, 200
 # A cluster below this share of the mean size is a few outliers, and no topic.
 _LEAST_SHARE, _LEAST_TEXTS = 1 / 12, 3
 # Uneven clusters always cut fewer links, so they must win by this factor.
-_UNEVEN_MARGIN = 1.12
+_UNEVEN_MARGIN = 1.075
 _OWN_VOTE, _VOTING_HOPS = 0.25, 3
 
 
