@@ -11,11 +11,11 @@ from scipy.sparse import csr_array, diags_array
 from stk_train.han import HAN
 from stk_train.topics.function_words import find_function_words
 from stk_train.topics.partition import list_members
-from stk_train.topics.phrases import Usage, rank_phrases
+from stk_train.topics.phrases import Usage, is_too_narrow, rank_phrases
 from stk_train.topics.terms import HAN_CHARACTER, Term, find_terms, fold_word, is_generic, join_words, split_runs
 
 _NAME_WORD = re.compile(rf"[{HAN}]|[^\s\-{HAN}]+")
-_KEYWORDS = 10
+_KEYWORDS, _LISTED_KEYWORDS = 10, 3
 _CANDIDATES = 150
 _ABSTRACT_WEIGHT = 0.5
 _PHRASE_BONUS = 1.6
@@ -85,11 +85,18 @@ class TermIndex:
                         strict=True,
                     )
                 }
-                keywords[cluster] = Wording(
-                    self._choose(terms[telling], scores[telling], counts[telling]),
-                    tuple(_spell(term, self.spellings) for term in rank_phrases(usage)),
-                )
+                chosen = self._choose(terms[telling], scores[telling], counts[telling])
+                keywords[cluster] = Wording(chosen, self._list_names(usage, chosen))
         return [keywords[cluster] for cluster in range(len(sizes))]
+
+    def _list_names(self, usage: dict[Term, Usage], keywords: tuple[str, ...]) -> tuple[str, ...]:
+        """Where no phrase covers the topic, its first keywords say more."""
+        ranked = rank_phrases(usage)
+        phrases = tuple(_spell(term, self.spellings) for term in ranked)
+        if not (ranked and keywords and is_too_narrow(ranked[0], usage)):
+            return phrases
+        first = keywords[:_LISTED_KEYWORDS]
+        return (("、" if any(map(HAN_CHARACTER.search, first)) else ", ").join(first), *phrases)
 
     def _choose(self, numbers: np.ndarray, scores: np.ndarray, counts: np.ndarray) -> tuple[str, ...]:
         terms = [self.terms[number] for number in numbers.tolist()]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from stk_train.topics.terms import HAN_CHARACTER, Term, is_generic
 
 _PHRASES = 12
+_NARROW_SHARE, _FAR_MORE = 0.08, 3
 _USE_POWER, _WHOLE_POWER = 0.45, 0.35
 _LEAST_WHOLE = 0.04
 # By the number of words: one says too little, and four are a title.
@@ -54,6 +55,12 @@ def rank_phrases(usage: Mapping[Term, Usage]) -> list[Term]:
         and not _NO_NOUN.search(term[-1])
     )
     return nlargest(_PHRASES, fit, key=score)
+
+
+def is_too_narrow(phrase: Term, usage: Mapping[Term, Usage]) -> bool:
+    """Whether so few of a topic's documents have `phrase`, by the terms' `usage`, that it would mislead as a name."""
+    widest = max(one.share for one in usage.values() if one.weight > one.outside)
+    return usage[phrase].share < min(_NARROW_SHARE, widest / _FAR_MORE)
 
 
 def _count_words(term: Term) -> int:
