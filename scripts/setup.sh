@@ -12,5 +12,5 @@ python=${PYTHON:-python3}
 echo "Installing into .venv, which takes a few minutes."
 # An environment that an older Python made cannot be upgraded in place.
 .venv/bin/python -c 'import sys, pip; sys.exit(sys.version_info < (3, 15))' 2>/dev/null || "$python" -m venv --clear .venv
-.venv/bin/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+.venv/bin/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
 echo "$wanted" > .venv/.installed

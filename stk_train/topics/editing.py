@@ -93,29 +93,23 @@ class TreeEditor:
 
     def finish(self, peers: np.ndarray) -> TopicTree:
         """The changed tree. `peers` has each text's nearest other texts, which measure its firmness."""
-        levels = describe_topics(self.vectors, self.records, self.labels, self.topics)
-        if outdated := self._find_outdated_names(levels):
-            for depth, topic in outdated:
-                self._change(depth, topic, name="")
-            levels = describe_topics(self.vectors, self.records, self.labels, self.topics)
+        levels = describe_topics(self.vectors, self.records, self.labels, self.topics, self._find_doubted_names())
         kept = tuple(tuple(self._keep_untouched(depth, one) for one in level) for depth, level in enumerate(levels))
         clusters = self.labels[self.tree.main]
         return TopicTree(
             kept, self.tree.main, Assignment(self.labels, measure_firmness(clusters, clusters[peers], clusters))
         )
 
-    def _find_outdated_names(self, levels: Sequence[Sequence[Topic]]) -> list[tuple[int, int]]:
-        """A broader topic keeps its name, unless words in it came from a child that was excluded."""
-        before, outdated = self.tree.assignment.labels, []
-        gone = np.setdiff1d(before[-1], self.labels[-1])
-        was_excluded = np.isin(before[-1], gone) & (self.labels[0, : before.shape[1]] == NONE)
-        for depth, level in enumerate(levels):
-            for topic in np.setdiff1d(before[depth, was_excluded], [NONE]).tolist():
-                old, new = self.topics[depth][topic], level[topic]
-                if new.size and not old.is_named_by_user:
-                    lost = set(old.keywords) - set(new.keywords)
-                    outdated += [(depth, topic)] * any(keyword in old.name for keyword in lost)
-        return outdated
+    def _find_doubted_names(self) -> set[tuple[int, int]]:
+        """The topics that lost a whole child to an exclusion, and whose built-in names may have come from it."""
+        before = self.tree.assignment.labels
+        was_excluded = ~np.isin(before[-1], self.labels[-1]) & (self.labels[0, : before.shape[1]] == NONE)
+        return {
+            (depth, topic)
+            for depth, level in enumerate(before)
+            for topic in np.setdiff1d(level[was_excluded], [NONE]).tolist()
+            if not self.topics[depth][topic].is_named_by_user
+        }
 
     def _keep_untouched(self, depth: int, topic: Topic) -> Topic:
         """Keywords set a topic apart from all others, so they would drift with every edit elsewhere."""

@@ -1,6 +1,6 @@
 """What each topic is about: its name, its keywords and its most typical records."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
@@ -37,12 +37,17 @@ class Topic(Value):
 
 
 def describe_topics(
-    vectors: np.ndarray, records: Records, labels: np.ndarray, drafts: Sequence[Sequence[Topic]]
+    vectors: np.ndarray,
+    records: Records,
+    labels: np.ndarray,
+    drafts: Sequence[Sequence[Topic]],
+    doubted: Container[tuple[int, int]] = (),
 ) -> tuple[tuple[Topic, ...], ...]:
     """The `drafts` of each level's topics, with their parents, sizes, keywords and most typical records.
 
     `labels` has the shape (levels, texts), for the distinct texts of `records` and their `vectors`. A family counts
     once, and a text with the label NONE not at all. A draft with no name gets one that is unique in its level.
+    So does one whose level and number are `doubted`, if a keyword in its name is a keyword no longer.
     """
     once = records.families[labels[0, records.families] != NONE]
     numbers, dense = zip(*(np.unique(level[once], return_inverse=True) for level in labels), strict=True)
@@ -61,7 +66,9 @@ def describe_topics(
             # A topic is narrower than its parent, unless it is the only child.
             has_siblings = depth and np.count_nonzero(parents == parents[place]) > 1
             above = {fold_phrase(levels[-1][parents[place]].name)} if has_siblings else set()
-            name = draft.name or name_cluster(wording, draft.number, taken | above)
+            lost = set(draft.keywords) - set(wording.keywords) if (depth, draft.number) in doubted else set()
+            name = "" if any(keyword in draft.name for keyword in lost) else draft.name
+            name = name or name_cluster(wording, draft.number, (taken - {fold_phrase(draft.name)}) | above)
             taken.add(fold_phrase(name))
             described = {
                 "parent": int(parents[place]) if depth else None,
