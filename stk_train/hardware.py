@@ -26,6 +26,8 @@ class Hardware:
     activation_bytes: float
     cuda_graphs: bool
     fast: bool
+    int8: bool
+    """Whether passes that need no gradient may run in 8-bit integers."""
 
     @property
     def on_cpu(self) -> bool:
@@ -34,7 +36,7 @@ class Hardware:
 
     def describe(self) -> str:
         """The device, the precision and the numbers of processes and threads, in one line."""
-        precision = self.accelerator.mixed_precision.replace("no", "fp32")
+        precision = self.accelerator.mixed_precision.replace("no", "fp32") + " and int8" * self.int8
         return (
             f"{self.accelerator.device.type}, {precision}, processes: {self.accelerator.num_processes}, "
             f"threads in each: {torch.get_num_threads()}"
@@ -60,6 +62,15 @@ class Hardware:
         """Replaces the values with their sum over the processes."""
         if self.accelerator.num_processes > 1:
             torch.distributed.all_reduce(values)
+
+    def check_same(self, facts: dict[str, object]) -> None:
+        """Refuses to go on if this process differs from the main one in any of the named `facts`."""
+        expected = self.on_main(lambda: facts)
+        if differing := [name for name in facts if facts[name] != expected.get(name)]:
+            raise UserError(
+                f"This machine differs from the first in: {', '.join(differing)}. "
+                "Give every machine the same command and the same files."
+            )
 
     def on_main[T](self, work: Callable[[], T]) -> T:
         """Calls `work` on the main process, and gives every process its result. If it fails, every process ends."""
@@ -99,9 +110,11 @@ def start_hardware(config: HardwareConfig) -> Hardware:
         activation_bytes = torch.cuda.get_device_properties(accelerator.device).total_memory / 2
     else:
         activation_bytes = 4e9
-    return Hardware(
-        accelerator, activation_bytes, config.cuda_graphs and accelerator.device.type == "cuda", config.fast
-    )
+    graphs = config.cuda_graphs and accelerator.device.type == "cuda"
+    # A precision that the user has named holds for every pass.
+    is_free = config.precision == "auto" and _read_launched_precision() == "no"
+    int8 = is_free and on_cpu and config.fast and bool(torch.cpu.get_capabilities().get("avx2"))
+    return Hardware(accelerator, activation_bytes, graphs, config.fast, int8)
 
 
 def _needs_cpu(asked: str) -> bool:
@@ -144,9 +157,7 @@ def _choose_precision(config: HardwareConfig, on_cpu: bool) -> str:
     if is_initialized():
         # accelerate allows a process one precision, and a notebook may have chosen it.
         return AcceleratorState().mixed_precision
-    # The launcher exports "no" unless it is told otherwise, so only another value is the user's choice.
-    launched = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
-    if launched != "no":
+    if (launched := _read_launched_precision()) != "no":
         return launched
     if on_cpu:
         capabilities = torch.cpu.get_capabilities()
@@ -154,3 +165,8 @@ def _choose_precision(config: HardwareConfig, on_cpu: bool) -> str:
     else:
         fast = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
     return "bf16" if fast else "no"
+
+
+def _read_launched_precision() -> str:
+    """The launcher exports "no" unless it is told otherwise, so only another value is the user's choice."""
+    return os.environ.get("ACCELERATE_MIXED_PRECISION", "no")

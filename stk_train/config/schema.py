@@ -90,7 +90,9 @@ class HardwareConfig(Section):
         "auto", description="cpu, cuda or mps; auto: a GPU that works"
     )
     fast: bool = Field(True, description="false runs the stock model, with none of this package's kernels")
-    precision: Literal["auto", "fp32", "bf16"] = Field("auto", description="fp32 or bf16; auto: bf16 where it is fast")
+    precision: Literal["auto", "fp32", "bf16"] = Field(
+        "auto", description="fp32 or bf16; auto: bf16 and int8 where they are fast"
+    )
     threads: Annotated[int, Field(ge=1)] | Auto = Field("auto", description="for each process; auto: every core")
     activation_gb: Annotated[float, Field(ge=0)] | Auto = Field(
         "auto", description="activations kept in a step, the rest recomputed; auto: 4, or half of a GPU"
@@ -153,7 +155,6 @@ class Recipe(Section):
             "hardware.",
             "wandb.",
             "hub.",
-            "names.",
             "translate.cache",
             "translate.batch_size",
             *origin,

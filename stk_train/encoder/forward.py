@@ -1,7 +1,8 @@
 """The forward pass: texts of similar length run together, in bounded memory."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,25 +10,22 @@ import torch
 from sentence_transformers import SentenceTransformer
 from torch.utils.checkpoint import checkpoint
 
-from stk_train.console import say
-from stk_train.encoder.fast.batching import ROW_MULTIPLE, Packed, Padded, Tensors, Tiled
-from stk_train.encoder.fast.dropout import use_hashed_dropout
-from stk_train.encoder.fast.linear import use_prepared_weights, weights_unchanged
-from stk_train.encoder.fast.precision import keep_activations_in_half
+from stk_train.encoder.fast.batching import ROW_MULTIPLE, Padded, Tensors, Tiled
+from stk_train.encoder.fast.linear import weights_unchanged
 from stk_train.encoder.fast.replay import Replayer
-from stk_train.encoder.frozen import StateTable, find_stack, freeze_below, using_stack
-from stk_train.encoder.probe import Probe, take_probe
+from stk_train.encoder.fast.threads import share_out
+from stk_train.encoder.frozen import StateTable, find_stack, freeze_below, number_states, using_stack
+from stk_train.encoder.path import choose_path
+from stk_train.encoder.probe import take_probe
 from stk_train.encoder.saved import save_model
 from stk_train.encoder.tokens import Tokenizer
 from stk_train.encoder.vocabulary import UsedRows
-from stk_train.errors import UserError
 from stk_train.hardware import Hardware
 
 # (tokens in a group, padding that costs as much as starting another group)
 _CPU_GROUP = (2048, 128)
 _GPU_GROUP = (131_072, 8192)
 _MIN_GROUP_TOKENS = 256
-_LEAST_ROUGH_COSINE = 0.98
 
 
 class Encoder(torch.nn.Module):
@@ -36,34 +34,17 @@ class Encoder(torch.nn.Module):
     def __init__(
         self, model: SentenceTransformer, hardware: Hardware, fast: type[Padded] | None = None, trains: bool = False
     ) -> None:
-        """`fast` is the batching to try first; by default, the one for this device.
-
-        The fast path is tried as it will run, with a backward pass if the encoder `trains`. If it fails, the stock
-        model runs.
-        """
+        """`fast` is the batching to try first, and `trains` says whether it must also give gradients."""
         super().__init__()
         self.device, self.activation_bytes = hardware.accelerator.device, hardware.activation_bytes
         self.model, self.config = model, model[0].auto_model.config.get_text_config()
         self.tokenize = Tokenizer(model)
         self.stack, self.frozen_layers, self.looks_up = find_stack(model[0].auto_model), 0, False
-        self.may_replay, self.in_half = hardware.cuda_graphs, False
+        self.may_replay = hardware.cuda_graphs
         self.replayer: Replayer | None = None
         self.group_tokens, self.group_padding = _CPU_GROUP if hardware.on_cpu else _GPU_GROUP
-        probe, stock_attention = take_probe(model, self.tokenize), self.config._attn_implementation
-        stock, classes = Padded(model, probe.constants), {one: type(one) for one in model.modules()}
-        model.to(self.device)
-        if hardware.fast:
-            try:
-                self._speed_up(hardware, fast or (Packed if hardware.on_cpu else Tiled), probe, trains)
-                return
-            except Exception as error:
-                say(f"The fast path fails here ({type(error).__name__}), so the slower, stock model runs.")
-                for module, own in classes.items():
-                    module.__class__ = own
-                model[0].auto_model.set_attn_implementation(stock_attention)
-        self.batching, self.in_half = stock, False
-        if not self._agrees(probe):
-            raise UserError("This model needs more input than its tokens. Set model.name to an encoder such as BERT.")
+        self.path = choose_path(model, take_probe(model, self.tokenize), hardware, fast, trains)
+        self.batching = self.path.batching
 
     def train_only_tokens(self, rows: Sequence[np.ndarray]) -> None:
         """Limits training of the vocabulary to the tokens in `rows` and in the frame, where the model allows that."""
@@ -77,6 +58,16 @@ class Encoder(torch.nn.Module):
     def train_only_top(self, layers: int) -> None:
         """Freezes all of the transformer but so many top `layers`."""
         self.frozen_layers = freeze_below(self.model[0].auto_model, layers)
+        if self.stack:
+            self.frozen_stack = self.stack[0], self._lighten(self.stack[1][: self.frozen_layers])
+
+    @contextmanager
+    def inferring(self) -> Iterator[None]:
+        """Inside it, the encoder has no dropout, and runs in int8 where it can. Its weights must not change."""
+        transformer = self.eval().model[0].auto_model
+        stack = find_stack(transformer)
+        with using_stack(transformer, (stack[0], self._lighten(stack[1]))) if stack else nullcontext():
+            yield
 
     @torch.no_grad()
     @weights_unchanged()
@@ -85,11 +76,8 @@ class Encoder(torch.nn.Module):
 
         The rows must come longest first.
         """
-        assert self.stack
-        groups = self._group([len(row) for row in framed])
-        with using_stack(self.model[0].auto_model, (self.stack[0], self.stack[1][: self.frozen_layers])):
-            inputs = (self._arrange(self.batching, framed[group], self.device) for group in groups)
-            return torch.cat([self.batching.run_tokens(one) for one in inputs])
+        with using_stack(self.model[0].auto_model, self.frozen_stack):
+            return self._infer(self.batching.run_tokens, framed)
 
     @contextmanager
     def looking_up(self, states: torch.Tensor) -> Iterator[None]:
@@ -118,19 +106,10 @@ class Encoder(torch.nn.Module):
         lengths = np.array([len(row) for row in framed])
         order = np.argsort(-lengths, kind="stable")
         lengths, framed = lengths[order], [framed[row] for row in order]
-        groups = self._group(lengths.tolist())
-        needed = [self._estimate_bytes(lengths[group]) for group in groups]
-        vectors = []
-        for index, group in enumerate(groups):
-            inputs = self._arrange(self.batching, framed[group], self.device)
-            if torch.is_grad_enabled() and sum(needed[index:]) > self.activation_bytes:
-                # Gradient caching: the group is run again, with the same dropout, in the backward pass.
-                vectors.append(checkpoint(self.batching.run, inputs, use_reentrant=False))
-            elif self.replayer and torch.is_grad_enabled() and self.training and len(groups) == 1:
-                vectors.append(self.replayer(inputs))
-            else:
-                vectors.append(self.batching.run(inputs))
-        return torch.cat(vectors).index_select(0, torch.from_numpy(order.argsort()).to(self.device, non_blocking=True))
+        vectors = (
+            self._differentiate(framed, lengths) if torch.is_grad_enabled() else self._infer(self.batching.run, framed)
+        )
+        return vectors.index_select(0, torch.from_numpy(order.argsort()).to(self.device, non_blocking=True))
 
     def save(self, folder: Path, appended: Sequence[torch.nn.Module] = ()) -> None:
         """Writes a plain sentence-transformers model to `folder`, with the `appended` modules after its own."""
@@ -143,57 +122,52 @@ class Encoder(torch.nn.Module):
         del self.model[own_modules:]
         transformer.set_input_embeddings(table)
 
-    def _speed_up(self, hardware: Hardware, fast: type[Padded], probe: Probe, trains: bool) -> None:
-        transformer, stock_attention = self.model[0].auto_model, self.config._attn_implementation
-        # Other encoders ignore the attention hook or the positions, and would be wrong without any error.
-        suits = self.stack is not None and not getattr(self.config, "is_decoder", False)
-        for kind in (fast, Padded) if suits else (Padded,):
-            self.batching = kind(self.model, probe.constants)
-            transformer.set_attn_implementation(self.batching.attention or stock_attention)
-            if self._agrees(probe):
-                break
-        if hardware.on_cpu:
-            use_hashed_dropout(self.model)
-        self.in_half = type(self.batching) is not Padded and hardware.accelerator.mixed_precision == "bf16"
-        if self.in_half:
-            keep_activations_in_half(self.model[0])
-        if self.in_half and hardware.on_cpu:
-            use_prepared_weights(self.model[0])
-        with hardware.accelerator.autocast(), torch.random.fork_rng([]):
-            if not self._agrees(probe, roughly=True):
-                raise ArithmeticError
-            if trains:
-                self.model.train()
-                vectors = self.batching.run(self._arrange(self.batching, probe.rows, self.device))
-                first = next(
-                    one for one in (self.stack[1][0] if self.stack else transformer).parameters() if one.requires_grad
-                )
-                torch.autograd.grad(vectors.sum(), first, allow_unused=True)
-        self.model.eval()
+    def _infer(self, run: Callable[[Tensors], torch.Tensor], framed: Sequence[np.ndarray]) -> torch.Tensor:
+        def run_group(group: slice) -> torch.Tensor:
+            return run(self.batching.load(framed[group]))
 
-    @torch.no_grad()
-    def _agrees(self, probe: Probe, roughly: bool = False) -> bool:
-        """Whether the batching gives the stock model's vectors, exactly or within the rounding of bf16."""
-        self.model.eval()
-        actual = self.batching.run(self._arrange(self.batching, probe.rows, self.device)).float().cpu()
-        if actual.shape != probe.vectors.shape:
-            return False
-        if roughly:
-            return bool(torch.cosine_similarity(actual, probe.vectors).min() > _LEAST_ROUGH_COSINE)
-        return torch.allclose(actual, probe.vectors, atol=1e-4)
+        lengths = [len(row) for row in framed]
+        # Threads would draw their dropout in any order.
+        if not self.path.on_threads or self._drops_out():
+            return torch.cat([run_group(group) for group in self._group(lengths, self.group_tokens)])
+        most = min(self.group_tokens, sum(lengths) // torch.get_num_threads() + lengths[0])
+        return torch.cat(share_out(run_group, self._group(lengths, most)))
 
-    def _group(self, lengths: Sequence[int]) -> list[slice]:
+    def _differentiate(self, framed: Sequence[np.ndarray], lengths: np.ndarray) -> torch.Tensor:
+        run: Callable[[Tensors], torch.Tensor] = self.batching.run
+        if self.path.quantiser and self.frozen_layers and not self._drops_out():
+            run, framed = partial(self._run_top, self.compute_states(framed)), number_states(lengths)
+        groups, vectors = self._group(lengths.tolist(), self.group_tokens), []
+        needed = [self._estimate_bytes(lengths[group]) for group in groups]
+        for index, group in enumerate(groups):
+            inputs = self.batching.load(framed[group])
+            if sum(needed[index:]) > self.activation_bytes:
+                # Gradient caching: the group is run again, with the same dropout, in the backward pass.
+                vectors.append(checkpoint(run, inputs, use_reentrant=False))
+            elif self.replayer and self.training and len(groups) == 1:
+                vectors.append(self.replayer(inputs))
+            else:
+                vectors.append(run(inputs))
+        return torch.cat(vectors)
+
+    def _run_top(self, states: torch.Tensor, inputs: Tensors) -> torch.Tensor:
+        with self.looking_up(states):
+            return self.batching.run(inputs)
+
+    def _drops_out(self) -> bool:
+        # Encoders that are not BERT may keep their rates anywhere.
+        rates = (one.p for one in self.model.modules() if isinstance(one, torch.nn.Dropout))
+        return self.training and (not self.stack or any(rates))
+
+    def _lighten(self, layers: torch.nn.ModuleList) -> torch.nn.ModuleList:
+        return self.path.quantiser(layers) if self.path.quantiser else layers
+
+    def _group(self, lengths: Sequence[int], max_tokens: int) -> list[slice]:
         """A group that is recomputed is held whole, so it must fit. Without gradients, only one layer is held."""
         held = self._estimate_bytes(np.array(lengths[:1]), None if torch.is_grad_enabled() else 1)
         fitting = max(self.activation_bytes / held * lengths[0], _MIN_GROUP_TOKENS) // ROW_MULTIPLE * ROW_MULTIPLE
         padding = self.group_padding if type(self.batching) is Padded else None
-        return group_by_length(lengths, min(int(fitting), self.group_tokens), padding)
-
-    @staticmethod
-    def _arrange(batching: Padded, rows: Sequence[np.ndarray], device: torch.device) -> Tensors:
-        return {
-            name: torch.from_numpy(one).to(device, non_blocking=True) for name, one in batching.arrange(rows).items()
-        }
+        return group_by_length(lengths, min(int(fitting), max_tokens), padding)
 
     def _estimate_bytes(self, lengths: np.ndarray, layers: int | None = None) -> int:
         """What a group's activations take in some layers; by default, in all that are trained."""
@@ -201,7 +175,7 @@ class Encoder(torch.nn.Module):
         width, heads = self.config.hidden_size, self.config.num_attention_heads
         per_token = 8 * width + 2 * getattr(self.config, "intermediate_size", 4 * width)
         per_layer = lengths * (per_token + self.batching.attention_copies * heads * lengths)
-        return (2 if self.in_half else 4) * layers * int(per_layer.sum())
+        return (2 if self.path.in_half else 4) * layers * int(per_layer.sum())
 
 
 def group_by_length(descending_lengths: Sequence[int], max_tokens: int, max_padding: int | None) -> list[slice]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import torch
 
 from stk_train.errors import UserError
@@ -43,6 +44,11 @@ def using_stack(transformer: Any, stack: Stack) -> Iterator[None]:
         yield
     finally:
         transformer.embeddings, transformer.encoder.layer = before
+
+
+def number_states(lengths: np.ndarray) -> list[np.ndarray]:
+    """For texts of these `lengths`, the rows of each in a table that has their tokens' states end to end."""
+    return np.split(np.arange(lengths.sum()), lengths.cumsum()[:-1])
 
 
 class StateTable(torch.nn.Module):

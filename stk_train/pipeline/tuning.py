@@ -34,7 +34,7 @@ from stk_train.training.loop import Progress, Trainer
 from stk_train.training.topic_layer import fit_whitening
 
 _CHECKED_TEXTS = 8
-# Well above the rounding of bf16, and well below what another tokenizer or pooling does.
+# Well above the rounding of bf16 and int8, and well below what another tokenizer or pooling does.
 _MAX_SAVED_DISTANCE = 0.01
 
 

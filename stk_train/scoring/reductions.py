@@ -110,7 +110,6 @@ class Reductions:
 
 
 def _prepare_umap(unit: np.ndarray) -> Callable[[int], np.ndarray]:
-    # Importing it compiles for several seconds.
     count = min(_UMAP_NEIGHBOURS, len(unit) - 1)
     squared, neighbours = find_neighbours(unit, count - 1)
     # UMAP counts each point as its own nearest neighbour.

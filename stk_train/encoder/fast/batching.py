@@ -36,7 +36,7 @@ class Padded:
 
     def __init__(self, model: SentenceTransformer, constants: dict[str, Any]) -> None:
         """`constants` are the features that do not depend on the texts, such as the prompt's length."""
-        self.model, self.constants = model, constants
+        self.model, self.constants, self.device = model, constants, model.device
         self.pad_token = model.tokenizer.pad_token_id
         self.first_position = find_first_position(model[0].auto_model)
 
@@ -46,6 +46,11 @@ class Padded:
         ids = np.full(mask.shape, self.pad_token)
         ids[mask] = np.concatenate(rows)
         return {"input_ids": ids, "attention_mask": mask.astype(np.int64)}
+
+    def load(self, rows: Sequence[np.ndarray]) -> Tensors:
+        """What `arrange` makes of `rows`, on the model's device."""
+        arrays = self.arrange(rows)
+        return {name: torch.from_numpy(one).to(self.device, non_blocking=True) for name, one in arrays.items()}
 
     def run(self, inputs: Tensors) -> torch.Tensor:
         """The vectors of the texts that `arrange` made `inputs` of, in the shape (texts, size)."""

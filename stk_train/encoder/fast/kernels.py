@@ -24,7 +24,7 @@ _LANES = 16
 _TILE_ROWS = 8 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 4
 _QUERIES = 64
 
-_OPTIONS: dict[str, Any] = {"cache": True, "fastmath": True, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"nogil": True, "cache": True, "fastmath": True, "error_model": "numpy"}
 _inner, _parallel = numba.njit(**_OPTIONS), numba.njit(**_OPTIONS, parallel=True)
 
 
@@ -57,6 +57,10 @@ def attend(parts: int, settings: Settings, *arrays: np.ndarray) -> None:
 
     The `arrays` are the query, key, value and output to write, each of the shape (tokens, heads, size).
     """
+    # Where numba has no OpenMP, two threads that enter a parallel loop at once end the process.
+    if parts == 1:
+        _attend(_share(settings[0], arrays[0].shape[1], 0, 1), settings, arrays)
+        return
     for part in numba.prange(parts):
         _attend(_share(settings[0], arrays[0].shape[1], part, parts), settings, arrays)
 

@@ -1,0 +1,103 @@
+"""What lies between the int8 products of a layer, in compiled loops that pass over each token's row once."""
+
+import numpy as np
+from numba import njit
+from numpy import float32, int32, uint8
+from scipy.special import ndtr
+
+OUTLIERS = 12
+"""So many columns of a layer's input stay in fp32. A few are far larger than the rest, and would take up its range."""
+
+Rounded = tuple[np.ndarray, np.ndarray]
+"""Rows as bytes, and for each row its outliers, what a byte of 0 stands for, and what each further one adds."""
+Terms = tuple[np.ndarray, np.ndarray]
+"""What completes a product of bytes: the second part of its input, and rows for the outliers, the 0 and the bias."""
+
+# GELU is x times the normal distribution function, which is flat beyond this. The polynomial is right to 0.0002.
+_FLAT = float32(4)
+_NODES = _FLAT * np.cos(np.linspace(0, 1.57, 100))
+_SERIES = tuple(np.polyfit(_NODES**2, (ndtr(_NODES) - 0.5) / _NODES, 6, w=_NODES).astype(float32))
+
+_compiled = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+
+
+@_compiled
+def round_rows(values: np.ndarray, outliers: np.ndarray) -> Rounded:
+    """`values` in bytes, but for the columns in `outliers`. Each row has its own range, whatever its neighbours."""
+    rounded, rest = np.empty(values.shape, uint8), np.empty((len(values), OUTLIERS + 2), float32)
+    for row in range(len(values)):
+        _round(values[row], outliers, rounded[row], rest[row])
+    return rounded, rest
+
+
+@_compiled
+def restore(product: np.ndarray, terms: Terms) -> np.ndarray:
+    """A linear layer's output, from its `product` of bytes and their `terms`. It overwrites `product`."""
+    for row in range(len(product)):
+        _restore(product[row], terms, row)
+    return product
+
+
+@_compiled
+def activate(product: np.ndarray, terms: Terms, outliers: np.ndarray) -> Rounded:
+    """As `restore`, followed by GELU and by `round_rows` with these `outliers`."""
+    rounded, rest = np.empty(product.shape, uint8), np.empty((len(product), OUTLIERS + 2), float32)
+    for row in range(len(product)):
+        values = product[row]
+        _restore(values, terms, row)
+        for i in range(len(values)):
+            value = max(values[i], -_FLAT)
+            bounded, series = min(value, _FLAT), float32(0)
+            for term in range(len(_SERIES)):
+                series = series * (bounded * bounded) + _SERIES[term]
+            values[i] = value * (float32(0.5) + bounded * series)
+        _round(values, outliers, rounded[row], rest[row])
+    return rounded, rest
+
+
+@_compiled
+def normalise(
+    product: np.ndarray, terms: Terms, residual: np.ndarray, weight: np.ndarray, bias: np.ndarray, epsilon: float
+) -> np.ndarray:
+    """As `restore`, with `residual` added, followed by a LayerNorm of this `weight`, `bias` and `epsilon`."""
+    for row in range(len(product)):
+        values, mean, squares = product[row], float32(0), float32(0)
+        _restore(values, terms, row)
+        for i in range(len(values)):
+            values[i] += residual[row, i]
+            mean += values[i]
+        mean /= float32(len(values))
+        for i in range(len(values)):
+            squares += (values[i] - mean) * (values[i] - mean)
+        scale = float32(1 / np.sqrt(squares / len(values) + epsilon))
+        for i in range(len(values)):
+            values[i] = (values[i] - mean) * scale * weight[i] + bias[i]
+    return product
+
+
+@_compiled
+def _restore(values: np.ndarray, terms: Terms, row: int) -> None:
+    rest, weights = terms[0][row], terms[1]
+    for i in range(len(values)):
+        values[i] = values[i] * rest[-1] + rest[-2] * weights[-2, i] + weights[-1, i]
+    for at in range(0, OUTLIERS, 4):
+        a, b, c, d = rest[at], rest[at + 1], rest[at + 2], rest[at + 3]
+        for i in range(len(values)):
+            values[i] += a * weights[at, i] + b * weights[at + 1, i] + c * weights[at + 2, i] + d * weights[at + 3, i]
+
+
+@_compiled
+def _round(values: np.ndarray, outliers: np.ndarray, rounded: np.ndarray, rest: np.ndarray) -> None:
+    for at in range(OUTLIERS):
+        rest[at], values[outliers[at]] = values[outliers[at]], 0
+    least = most = values[0]
+    for i in range(len(values)):
+        least = values[i] if values[i] < least else least
+        most = values[i] if values[i] > most else most
+    step = max((most - least) / float32(255), float32(1e-20))
+    scale = float32(1) / step
+    for i in range(len(values)):
+        rounded[i] = int32((values[i] - least) * scale + float32(0.5))
+    rest[-2], rest[-1] = least, step
+    for at in range(OUTLIERS):
+        values[outliers[at]] = rest[at]
