@@ -2,8 +2,9 @@
 
 python scripts/compare_names.py RUN ...
 
-Each RUN has a column `label` that holds the classes' names. Both methods name the same topics: those of the level
-with the nearest number to the classes'. The judge is an encoder that had no part in making them.
+Each RUN has a column `label` that holds the classes' names, unless it is of wos.jsonl. Both methods name the same
+topics: those of the level with the nearest number to the classes'.
+The judge is an encoder that had no part in making them.
 """
 
 import sys
@@ -20,6 +21,21 @@ from stk_train.report.tables import Row, format_markdown
 from stk_train.topics.naming import Topic, describe_topics
 
 _JUDGE = "sentence-transformers/all-mpnet-base-v2"
+# The copy of Web of Science has only numbers, "field.class". These names are model-labelled, from each class's texts.
+_WOS_FIELDS = (
+    "computer vision, machine learning, network security, cryptography, operating systems",
+    "electricity, , electrical circuits, voltage law, digital control",
+    "prejudice, social cognition, person perception, nonverbal communication, prosocial behavior",
+    "computer-aided design, hydraulics, manufacturing engineering, machine design, fluid mechanics",
+    "ambient intelligence, geotextile, remote sensing, rainwater harvesting, water pollution",
+    "addiction, allergies, Alzheimer's disease, ankylosing spondylitis, anxiety",
+    "molecular biology, cell biology, human metabolism, immunology, genetics",
+)
+_WOS_CLASSES = {
+    f"{field}.{number}": name
+    for field, names in enumerate(_WOS_FIELDS)
+    for number, name in enumerate(names.split(", "))
+}
 
 
 def name_by_class_tfidf(documents: list[str], stop_words: str | None) -> list[str]:
@@ -36,6 +52,8 @@ def score(folder: str, judge: SentenceTransformer) -> Row:
     table = pd.DataFrame(
         {"text": records.list_texts(once), "label": records.source["label"].take(records.first_rows[once]).to_pylist()}
     )
+    if run.result.corpus.file == "wos.jsonl":
+        table["label"] = table["label"].map(_WOS_CLASSES)
     depth = min(range(len(tree.levels)), key=lambda one: abs(len(tree.levels[one]) - table["label"].nunique()))
     drafts = [[Topic(number=one.number) for one in level] for level in tree.levels]
     topics = describe_topics(run.store.read_vectors(records), records, tree.assignment.labels, drafts)[depth]

@@ -9,6 +9,7 @@ from stk_train.console import progress, say
 from stk_train.naming.chat import Chat, ChatError
 from stk_train.naming.prompt import compose_messages, read_reply
 from stk_train.records import Records
+from stk_train.topics.keywords import fold_phrase
 from stk_train.topics.naming import Topic
 from stk_train.topics.tree import TopicTree
 
@@ -42,8 +43,8 @@ def rename_topics(tree: TopicTree, records: Records, config: NamesConfig) -> Top
                 if failures == min(_FAILURES_IN_A_ROW, len(asked)):
                     say(f"The server failed {failures} times in a row ({error}), so it is not asked again.")
                     break
-            taken = {one.name.casefold() for one in level if one.size and one.number != topic.number}
-            if reply and reply[0].casefold() not in taken:
+            taken = {fold_phrase(one.name) for one in level if one.size and one.number != topic.number}
+            if reply and fold_phrase(reply[0]) not in taken:
                 level[topic.number] = topic.model_copy(update={"name": reply[0], "summary": reply[1]})
                 named += 1
             bar.update()

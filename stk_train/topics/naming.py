@@ -6,7 +6,7 @@ import numpy as np
 
 from stk_train.records import Records
 from stk_train.results import NONE, Value
-from stk_train.topics.keywords import TermIndex, fold_phrase, name_cluster
+from stk_train.topics.keywords import TermIndex, list_name_keys, name_cluster
 from stk_train.topics.membership import rank_typical
 from stk_train.topics.partition import find_parents
 
@@ -55,21 +55,27 @@ def describe_topics(
     limit = int(np.clip(_SAMPLED_TEXTS // len(ranked[-1]), _MIN_SAMPLE, _MAX_SAMPLE))
     sample = np.concatenate([one[np.linspace(0, len(one) - 1, min(limit, len(one))).astype(int)] for one in ranked[-1]])
     first_rows = records.first_rows[once]
-    index, levels = TermIndex(_read_documents(records, first_rows[sample])), list[tuple[Topic, ...]]()
+    index = TermIndex(_read_documents(records, first_rows[sample]), vectors[once[sample]])
+    levels: list[tuple[Topic, ...]] = []
     for depth, level in enumerate(dense):
         parents = find_parents(level, labels[depth - 1, once] if depth else np.zeros_like(level))
         sizes = np.bincount(labels[depth] + 1, records.weights)[1:]
         topics = [Topic(number=one.number, name=one.name) for one in drafts[depth]]
-        taken = {fold_phrase(drafts[depth][number].name) for number in numbers[depth]}
-        for place, wording in enumerate(index.find_keywords(level[sample], np.bincount(level), parents)):
+        taken = {key for number in numbers[depth] for key in list_name_keys(drafts[depth][number].name)}
+        named = {
+            place
+            for place, number in enumerate(numbers[depth].tolist())
+            if drafts[depth][number].name and (depth, number) not in doubted
+        }
+        for place, wording in enumerate(index.find_keywords(level[sample], np.bincount(level), parents, named)):
             draft = drafts[depth][numbers[depth][place]]
             # A topic is narrower than its parent, unless it is the only child.
             has_siblings = depth and np.count_nonzero(parents == parents[place]) > 1
-            above = {fold_phrase(levels[-1][parents[place]].name)} if has_siblings else set()
+            above = levels[-1][parents[place]].name if has_siblings else ""
             lost = set(draft.keywords) - set(wording.keywords) if (depth, draft.number) in doubted else set()
             name = "" if any(keyword in draft.name for keyword in lost) else draft.name
-            name = name or name_cluster(wording, draft.number, (taken - {fold_phrase(draft.name)}) | above)
-            taken.add(fold_phrase(name))
+            name = name or name_cluster(wording, draft.number, taken - list_name_keys(draft.name), above)
+            taken |= list_name_keys(name)
             described = {
                 "parent": int(parents[place]) if depth else None,
                 "name": name,

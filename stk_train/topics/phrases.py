@@ -1,70 +1,204 @@
 """What could name a topic: whole noun phrases that it uses, made of words that cover it and set it apart."""
 
 import re
-from collections.abc import Mapping
-from heapq import nlargest
-from math import log
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from stk_train.topics.terms import HAN_CHARACTER, Term, is_generic
+import numpy as np
+from scipy.sparse import csr_array
 
-_PHRASES = 12
-_NARROW_SHARE, _FAR_MORE = 0.08, 3
-_USE_POWER, _WHOLE_POWER = 0.45, 0.35
+from stk_train.topics.terms import HAN_CHARACTER, Term, find_stems, is_generic
+from stk_train.topics.usage import Usage, weigh
+
+_CANDIDATES = 40
 _LEAST_WHOLE = 0.04
-# By the number of words: one says too little, and four are a title.
-_LENGTH_WEIGHTS = (0.22, 1, 1.05, 0.85, 0.7)
+_SIBLING_WEIGHT, _COMMON_WEIGHT, _WORDING_WEIGHT = 0.3, 0.5, 0.5
+# Well above this share of a topic, more use makes a phrase little better, or single words would always win.
+_FAIR_USE = 0.1
+_USE_POWER, _WHOLE_POWER, _COVER_POWER, _CENTRAL_POWER = 0.1, 0.35, 0.7, 4
+# By the number of words: one says too little, unless the texts are brief too, and four are a title.
+_LENGTH_WEIGHTS, _BRIEF_SINGLE_WEIGHT = (0.15, 1, 1, 0.8, 0.55), 0.6
+_BRIEF_TERMS = 15
+_CLAUSE_WEIGHT, _GERUND_WEIGHT, _PADDED_WEIGHT = 0.4, 0.7, 0.75
+# A document is covered if it has this much of a phrase's stems, of which the rare ones count more.
+_MOST_STEMS = 0.85
+# An abstract also mentions parts and side matters, so it covers far less than a title.
+_ABSTRACT_COVER = 0.3
 # A participle or an adverb ends a clause, and no noun phrase.
 _NO_NOUN = re.compile(r"..(?:[^e]ed|(?<!pp)(?<!mb)(?<!mi)(?<!ma)ly|ical|ous|[ai]ble(?<!able))$")
 
 
-class Usage(NamedTuple):
-    """Of one term in one topic. Each is a share of documents."""
+class Phrase(NamedTuple):
+    """One term, as a name for one topic."""
 
-    weight: float
-    """Of the topic's, where one that has it only in its abstract counts half."""
+    term: Term
+    stems: frozenset[str]
+    covered: np.ndarray
+    """How well it covers each of the topic's documents, from 0 to 1, in any order and form of its words."""
+    direction: np.ndarray | None
+    """The unit vector from the corpus's centre to the topic's documents that use it."""
+    score: float
+    use: float
+    """Its mean weight in the topic's documents, in just this wording."""
+    cover: float
+    """The mean of `covered`."""
     share: float
-    outside: float
-    """The same weight among the topic's siblings, or in the rest of the corpus."""
-    whole: float
-    """Of all that have it, those in which it stands between function words or punctuation."""
+    """Of the topic's documents, those that it covers at all."""
+    full_cover: float
+    """Its cover if not even a common stem may be missing."""
+    is_own: bool
+    """Whether the topic uses it more than its siblings do."""
 
 
-def rank_phrases(usage: Mapping[Term, Usage]) -> list[Term]:
-    """The best names among the terms of a topic, by their `usage` in it, the best first."""
+class Word(NamedTuple):
+    """One that could be added to a topic's name."""
 
-    def weigh(term: Term) -> float:
-        one = usage.get(term)
-        return one.weight * max(log(one.weight / (one.outside + 0.002)), 0) if one else 0
-
-    def score(term: Term) -> float:
-        own, words = usage[term], sorted((weigh((word,)) for word in set(term)), reverse=True)
-        # A phrase speaks for every document that has its words, but a further word adds less and less.
-        meaning = weigh(term) + sum(weight / rank for rank, weight in enumerate(words, 1))
-        length = _count_words(term)
-        # A symbol such as Mn is no name for a topic.
-        meaning *= 0.1 if len("".join(term)) < 3 and term[0].isascii() else 1
-        return meaning * own.weight**_USE_POWER * own.whole**_WHOLE_POWER * _LENGTH_WEIGHTS[min(length, 5) - 1]
-
-    fit = (
-        term
-        for term, own in usage.items()
-        if own.whole >= _LEAST_WHOLE
-        and own.weight > own.outside
-        and len(set(term)) == len(term)
-        and not _NO_NOUN.search(term[-1])
-    )
-    return nlargest(_PHRASES, fit, key=score)
+    key: str
+    worth: float
+    use: float
+    has_stems: np.ndarray
+    """For each of the topic's documents."""
 
 
-def is_too_narrow(phrase: Term, usage: Mapping[Term, Usage]) -> bool:
-    """Whether so few of a topic's documents have `phrase`, by the terms' `usage`, that it would mislead as a name."""
-    widest = max(one.share for one in usage.values() if one.weight > one.outside)
-    return usage[phrase].share < min(_NARROW_SHARE, widest / _FAR_MORE)
+class PhraseRanker:
+    """Ranks the terms of some documents as names, for any topic among them."""
+
+    def __init__(
+        self, terms: Sequence[Term], weights: csr_array, whole: np.ndarray, vectors: np.ndarray | None
+    ) -> None:
+        """`weights` has the shape (documents, `terms`), and is 1 for a headline. `vectors` are the documents'.
+
+        `whole` has the share of each term's uses in which it stands between function words or punctuation.
+        """
+        self.terms, self.weights = terms, weights
+        self.vectors = None if vectors is None else vectors - vectors.mean(axis=0)
+        self.is_brief = weights.nnz <= _BRIEF_TERMS * weights.shape[0]
+        self.is_word = np.array([len(term) == 1 for term in terms], dtype=bool)
+        self.stems = _index_stems(terms)
+        anywhere, in_headline = ((one @ self.stems > 0).astype(float) for one in (weights, weights >= 1))
+        self.stem_weights = csr_array((anywhere + in_headline) / 2)
+        self.rarity = np.log(1 + weights.shape[0] / anywhere.sum(axis=0))
+        is_fit = (whole >= _LEAST_WHOLE) & (np.bincount(weights.indices, minlength=len(terms)) > 1)
+        self.forms = np.zeros(len(terms))
+        self.forms[is_fit] = [_weigh_form(terms[one], self.is_brief) for one in np.flatnonzero(is_fit).tolist()]
+        self.forms *= whole**_WHOLE_POWER
+
+    def rank(self, rows: np.ndarray, terms: Usage, stems: Usage) -> list[Phrase]:
+        """The best names, best first, for the topic that has the documents `rows` and uses `terms` and `stems`."""
+        use = terms.weight
+        meaning = self._find_worth(terms, stems) + _WORDING_WEIGHT * _weigh_for_name(terms)
+        scores = meaning * use ** (1 + _USE_POWER) / (use + _FAIR_USE) * self.forms[terms.columns]
+        scores *= use > terms.outside
+        best = np.argsort(-scores, kind="stable")[: min(_CANDIDATES, np.count_nonzero(scores))]
+        columns = terms.columns[best]
+        covered, fully = self._cover(rows, columns)
+        directions, central = self._locate(rows, columns)
+        scores = scores[best] * covered.mean(axis=1) ** _COVER_POWER * central**_CENTRAL_POWER
+        own = [self.terms[column] for column in columns]
+        is_own = (use > terms.among_siblings)[best]
+        covers = covered.mean(axis=1), (covered > 0).mean(axis=1), fully.mean(axis=1)
+        numbers = (one.tolist() for one in (scores, use[best], *covers, is_own))
+        fields = own, map(find_stems, own), covered, directions, *numbers
+        return sorted(map(Phrase._make, zip(*fields, strict=True)), key=lambda one: -one.score)
+
+    def list_words(self, rows: np.ndarray, terms: Usage, stems: Usage) -> list[Word]:
+        """The single words that say most, best first, about the topic of `rows`, `terms` and `stems`, as in `rank`."""
+        worth = self._find_worth(terms, stems) * self.is_word[terms.columns]
+        best = np.argsort(-worth, kind="stable")[: min(_CANDIDATES, np.count_nonzero(worth))]
+        keys = [self.terms[column][0] for column in terms.columns[best]]
+        has_stems = self._cover(rows, terms.columns[best])[1] > 0
+        return list(map(Word, keys, worth[best].tolist(), terms.weight[best].tolist(), has_stems, strict=True))
+
+    def _find_worth(self, terms: Usage, stems: Usage) -> np.ndarray:
+        """A word that most of a topic has is worth something even if others have it too, as "liquefaction" is."""
+        worth = np.zeros(self.stems.shape[1])
+        worth[stems.columns] = _weigh_for_name(stems) + _COMMON_WEIGHT * stems.weight**2
+        places, columns, sizes = _read_rows(self.stems, terms.columns)
+        return np.bincount(places, sizes * worth[columns], len(terms.columns))
+
+    def _cover(self, rows: np.ndarray, columns: np.ndarray) -> list[np.ndarray]:
+        """By most of each term's stems, and by all. Each has the shape (`columns`, `rows`)."""
+        needed = np.unique(_read_rows(self.stems, columns)[1])
+        parts = _read_block(self.stems, columns, needed) * self.rarity[needed]
+        present, totals = _read_block(self.stem_weights, rows, needed).T, parts.sum(axis=1, keepdims=True)
+        anywhere, in_headline = parts @ (present > 0), parts @ (present == 1)
+        return [
+            np.where(in_headline >= least, 1, _ABSTRACT_COVER * (anywhere >= least))
+            for least in (_MOST_STEMS * totals, totals - 1e-9)
+        ]
+
+    def _locate(self, rows: np.ndarray, columns: np.ndarray) -> tuple[Sequence[np.ndarray | None], np.ndarray]:
+        """Each term's direction, and its cosine with the topic's. That is low if only a corner of the topic uses it."""
+        if self.vectors is None:
+            return [None] * len(columns), np.ones(len(columns))
+        vectors = self.vectors[rows]
+        sums = np.vstack([vectors.sum(axis=0), _read_block(self.weights, rows, columns).T @ vectors])
+        units = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-12)
+        return list(units[1:]), (units[1:] @ units[0]).clip(min=0.05)
 
 
-def _count_words(term: Term) -> int:
-    """Two Chinese characters make about a word, however the segmenter has joined them."""
+def count_words(term: Term) -> int:
+    """The length of `term` to a reader. Two Chinese characters make about a word, however they were segmented."""
     if HAN_CHARACTER.match(term[0]):
         return max(1, (sum(min(len(word), 5) for word in term) + 1) // 2 - (len(term) == 1 and len(term[0]) < 4))
     return len(term) - (len(term) > 2 and is_generic(term[-1]))
+
+
+def is_clause(term: Term) -> bool:
+    """Whether `term` starts like a verb with its object, as "removing sulfur" does."""
+    return len(term) > 1 and term[0].endswith("ing")
+
+
+def _weigh_for_name(usage: Usage) -> np.ndarray:
+    """Unlike a keyword, a name keeps the words that its topic shares with its siblings, since it must stand alone."""
+    apart, from_siblings = weigh(usage.weight, usage.outside), weigh(usage.weight, usage.among_siblings)
+    return (1 - _SIBLING_WEIGHT) * apart + _SIBLING_WEIGHT * from_siblings
+
+
+def _weigh_form(term: Term, is_brief: bool) -> float:
+    if len(set(term)) < len(term) or _NO_NOUN.search(term[-1]) or is_generic(term[0]):
+        return 0
+    length = min(count_words(term), len(_LENGTH_WEIGHTS))
+    weight = _BRIEF_SINGLE_WEIGHT if is_brief and length == 1 else _LENGTH_WEIGHTS[length - 1]
+    # A symbol such as Mn is no name for a topic.
+    if len(term) == 1 and len(term[0]) < 3 and term[0].isascii():
+        return weight / 10
+    if is_clause(term) and not is_brief:
+        return weight * _CLAUSE_WEIGHT
+    if term[-1].endswith("ing"):
+        return weight * _GERUND_WEIGHT
+    return weight * _PADDED_WEIGHT if len(term) == 2 and is_generic(term[1]) else weight
+
+
+def _index_stems(terms: Sequence[Term]) -> csr_array:
+    """Of the shape (terms, stems). A Chinese character is half a word."""
+    has_words, words = _index_parts(terms)
+    has_stems, stems = _index_parts([sorted(find_stems((word,))) for word in words])
+    sizes = np.array([0.5 if HAN_CHARACTER.match(stem) else 1 for stem in stems])
+    return csr_array((has_words @ has_stems > 0) * sizes)
+
+
+def _index_parts(wholes: Sequence[Sequence[str]]) -> tuple[csr_array, list[str]]:
+    """A matrix of the shape (`wholes`, distinct parts), and those parts."""
+    numbers: dict[str, int] = {}
+    columns = np.array([numbers.setdefault(part, len(numbers)) for whole in wholes for part in whole], dtype=int)
+    cells = np.ones(len(columns)), columns, np.cumsum([0, *map(len, wholes)])
+    return csr_array(cells, (len(wholes), len(numbers))), list(numbers)
+
+
+def _read_rows(matrix: csr_array, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each cell's place in `rows`, column and value. For hundreds of small topics, scipy's indexing is too slow."""
+    starts = matrix.indptr[rows]
+    lengths = matrix.indptr[rows + 1] - starts
+    places = np.arange(len(rows)).repeat(lengths)
+    cells = np.arange(len(places)) + (starts + lengths - lengths.cumsum())[places]
+    return places, matrix.indices[cells], matrix.data[cells]
+
+
+def _read_block(matrix: csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    places, own, values = _read_rows(matrix, rows)
+    # Every other column lands in one at the end, which is cut off.
+    targets, block = np.full(matrix.shape[1], len(columns)), np.zeros((len(rows), len(columns) + 1), np.float32)
+    targets[columns] = np.arange(len(columns))
+    block[places, targets[own]] = values
+    return block[:, :-1]

@@ -6,21 +6,28 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stk_train.topics.keywords import TermIndex, Wording, name_cluster
-from stk_train.topics.terms import fold_word
+from stk_train.topics.keywords import TermIndex, Wording, list_name_keys, name_cluster
+from stk_train.topics.terms import fold_word, hyphenate
 from tests.support.texts import read_csv
 
 EXPORTS = Path(__file__).parents[1] / "corpus/exports"
 
 
-def find_wording(clusters, sizes, parents=None):
-    index = TermIndex([document for documents in clusters for document in documents])
+def find_wording(clusters, sizes, parents=None, vectors=None):
+    index = TermIndex([document for documents in clusters for document in documents], vectors)
     labels = np.repeat(np.arange(len(clusters)), list(map(len, clusters)))
     return index.find_keywords(labels, np.array(sizes), np.array(parents or [0] * len(clusters)))
 
 
 def find_keywords(*arguments, **options):
     return [one.keywords for one in find_wording(*arguments, **options)]
+
+
+def name_first(titles, other="burner", vectors=None):
+    """The name of `titles`, beside as many of `other`. All share a long abstract that tells no topic apart."""
+    abstract = ", ".join(f"filler{letter}" for letter in "abcdefghijklmnopqrst")
+    clusters = [[(title, abstract) for title in own] for own in (titles, [other] * len(titles))]
+    return name_cluster(find_wording(clusters, [len(titles)] * 2, vectors=vectors)[0], 0)
 
 
 def test_a_keyword_tells_a_topic_from_its_siblings():
@@ -33,6 +40,62 @@ def test_a_name_that_is_taken_gives_way():
     assert name_cluster(Wording(("alloy",), ("Tanks hydride", "tank valve")), 4, {"hydride tank"}) == "tank valve"
     assert name_cluster(Wording(("alloy",), ()), 4, {"alloy"}) == "alloy (4)"
     assert name_cluster(Wording((), ()), 3) == "Cluster 3"
+
+
+def test_a_generic_word_makes_no_new_name():
+    wording = Wording((), ("储氢合金", "合金粉末"))
+    assert name_cluster(wording, 0, list_name_keys("储氢合金材料")) == "合金粉末"
+
+
+def test_a_child_is_narrower_than_its_parent():
+    wording = Wording((), ("gas liquefaction", "gas", "cold box", "gas liquefaction system"))
+    assert name_cluster(wording, 0, parent="gas liquefaction") == "gas liquefaction system"
+    assert name_cluster(Wording((), ("gas", "cold box")), 0, parent="gas liquefaction") == "cold box"
+    assert name_cluster(Wording((), ("cold box", "valve")), 0, parent="cold box & pump") == "cold box"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "name"),
+    [
+        ("epoxy resin", "flame retardant", "epoxy resin & flame retardant"),
+        ("liquid nitrogen", "liquid oxygen", "liquid nitrogen & oxygen"),
+        ("wind turbine", "steam turbine", "wind & steam turbine"),
+        ("环氧树脂", "吸附材料", "环氧树脂与吸附材料"),
+    ],
+)
+def test_a_topic_of_two_subjects_is_named_by_both(first, second, name):
+    assert name_first([first] * 7 + [second] * 5 + [f"thing{letter}" for letter in "abcdefgh"]) == name
+
+
+def test_phrases_of_one_subject_are_not_joined():
+    titles = ["epoxy resin"] * 7 + ["flame retardant"] * 5 + [f"thing{letter}" for letter in "abcdefgh"]
+    assert name_first(titles, vectors=np.eye(2).repeat(20, axis=0)) == "epoxy resin"
+
+
+def test_a_phrase_from_a_corner_of_the_topic_gives_way_to_one_from_all_over():
+    titles = ["graphene oxide"] * 9 + ["porous carbon"] * 8 + ["thing"]
+    vectors = np.zeros((36, 3))
+    vectors[:18, 0], vectors[:9, 1], vectors[17, 1] = 1, 2, -18
+    assert name_first(titles) == "graphene oxide"
+    assert name_first(titles, vectors=vectors) == "porous carbon"
+
+
+def test_a_name_grows_by_what_its_topic_says_in_other_forms():
+    titles = ["carbon dioxide liquefaction"] * 2 + ["liquefying of carbon dioxide"] * 4 + ["carbon dioxide"] * 4
+    assert name_first(titles) == "carbon dioxide liquefaction"
+
+
+def test_a_query_s_phrase_is_completed_by_the_word_that_sets_it_apart():
+    queries = ["why is my card payment still pending", "a card payment is pending", "pending, my card payment"]
+    others = ["my card payment was declined", "the transfer is pending", "exchange rate", "new phone", "age limit"]
+    clusters = [[(query, "") for query in own] for own in (queries, *([other] * 3 for other in others))]
+    assert name_cluster(find_wording(clusters, [3] * 6)[0], 0) == "pending card payment"
+
+
+def test_a_pair_that_often_has_a_hyphen_always_gets_one():
+    assert hyphenate(["boil-off gas", "Boil-off", "Boil off gas", "turn off"])[2:] == ["Boil-off gas", "turn off"]
+    seldom = ["a follow-up", "the follow-up", *["we follow up"] * 11]
+    assert hyphenate(seldom) == seldom
 
 
 def test_derwent_headings_and_patent_phrases_are_no_keywords():
