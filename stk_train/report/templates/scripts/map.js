@@ -2,6 +2,7 @@
 
 import { byId, data, make, titleOf } from "#page";
 import { changeView } from "#address";
+import { paintRound, paintSquare } from "#dots";
 import { placeLabels } from "#labels";
 import { isKept, tree } from "#tree";
 
@@ -22,18 +23,6 @@ function fit() {
   return { width, height, scale, left: (width - scale * map.width) / 2, bottom: (height + scale * map.height) / 2 };
 }
 
-function paint(context, dots, colour, radius) {
-  context.fillStyle = colour;
-  for (const { x, y } of dots) {
-    if (map.x.length > MOST_ROUND_DOTS && radius < 2.5) context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
-    else {
-      context.beginPath();
-      context.arc(x, y, radius, 0, 2 * Math.PI);
-      context.fill();
-    }
-  }
-}
-
 function draw() {
   const [{ width, height, scale, left, bottom }, view] = [fit(), d3.zoomTransform(canvas)];
   [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
@@ -45,11 +34,14 @@ function draw() {
     if (dot.x >= 0 && dot.x <= width && dot.y >= 0 && dot.y <= height && isKept(dot.index)) (matches[dot.index] ? shown : grey).push(dot);
   });
   const radius = Math.min(4.5, Math.max(0.9, Math.sqrt(width * height / (shown.length + grey.length + 1)) / 5));
-  paint(context, grey, "#dde2e8", radius);
-  context.globalAlpha = 0.8;
-  for (const [cluster, dots] of Map.groupBy(shown, ({ index }) => tree.labels[data.main][index])) {
-    paint(context, dots, data.colours[cluster], shown.length < 300 ? 4 : radius);
-  }
+  const groups = Map.groupBy(shown, ({ index }) => tree.labels[data.main][index]);
+  const layers = [
+    { dots: grey, colour: "#dde2e8", opacity: 1, radius },
+    ...[...groups].map(([cluster, dots]) => ({ dots, colour: data.colours[cluster], opacity: 0.8, radius: shown.length < 300 ? 4 : radius })),
+  ];
+  const isDense = (layer) => map.x.length > MOST_ROUND_DOTS && layer.radius < 2.5;
+  paintSquare(context, layers.filter(isDense));
+  paintRound(context, layers.filter((layer) => !isDense(layer)));
   const ringed = reading.length ? [...shown, ...grey].filter(({ index }) => index === reading[0]) : [];
   Object.assign(context, { globalAlpha: 1, lineWidth: 2.5, strokeStyle: "#1d2430" });
   for (const { x, y } of ringed) context.stroke(new Path2D(`M${x + 9} ${y}a9 9 0 1 0 0 0.01`));

@@ -2,7 +2,8 @@
 
 export const byId = (id) => document.getElementById(id);
 export const data = JSON.parse(byId("data").textContent);
-export const number = (count) => count.toLocaleString("en");
+// toLocaleString would first load the locale's data, which delays the first frame.
+export const number = (count) => `${count}`.replace(/\B(?=(\d{3})+$)/g, ",");
 
 export function tr(words, ...values) {
   let next = 0;

@@ -5,6 +5,7 @@ import { data, make } from "#page";
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
 const LETTER = String.raw`[\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}\p{sc=Arabic}\p{sc=Hebrew}]`;
 const fold = (text) => text.normalize("NFKC").toLowerCase();
+const SLICE_MS = 8;
 const folded = [];
 
 // A word matches whole, or with a plural's ending. One that ends in * or a digit matches any ending.
@@ -30,10 +31,10 @@ export function hasAll(index, terms) {
 }
 
 // Folding every text takes a while in a large corpus, so it is done in slices before the first search.
-export function prepareSearch(start = 0) {
-  const end = Math.min(start + 2000, data.rows.length);
-  for (let index = start; index < end; index++) readFolded(index);
-  if (end < data.rows.length) setTimeout(prepareSearch, 0, end);
+export function prepareSearch(index = 0) {
+  const deadline = performance.now() + SLICE_MS;
+  while (index < data.rows.length && performance.now() < deadline) readFolded(index++);
+  if (index < data.rows.length) setTimeout(prepareSearch, 0, index);
 }
 
 export function markMatches(text, terms) {
