@@ -5,10 +5,14 @@ Both go to standard output. accelerate's launcher relays standard error through 
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from tqdm import tqdm
 
 _LOG_EVERY_SECONDS = 30
+_hides_bars = ContextVar("hides_bars", default=False)
 
 
 class _LoggedBar(tqdm):
@@ -34,7 +38,15 @@ def say(message: str) -> None:
 
 def progress(description: str, total: int, unit: str, done: int = 0) -> tqdm:
     """A progress bar named `description`, at `done` of `total` things called `unit`. A log file gets whole lines."""
-    settings = {"desc": description, "total": total, "initial": done, "unit": unit, "disable": not is_main_process()}
+    is_hidden = _hides_bars.get() or not is_main_process()
+    settings = {"desc": description, "total": total, "initial": done, "unit": unit, "disable": is_hidden}
     if sys.stdout.isatty():
         return tqdm(**settings, file=sys.stdout, leave=False, dynamic_ncols=True)
     return _LoggedBar(**settings, file=sys.stdout, leave=False, mininterval=_LOG_EVERY_SECONDS, miniters=1)
+
+
+@contextmanager
+def hiding_progress() -> Iterator[None]:
+    """Bars that start inside it are not shown, for work that is one step of a bar of its own."""
+    with _hides_bars.set(True):
+        yield

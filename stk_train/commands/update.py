@@ -53,6 +53,7 @@ def _add(run: FinishedRun, corpus: MappedCorpus, newcomers: Newcomers, threads: 
     records, added = append_records(run.records, new, rows, twins, run.store.folder.read_recipe().data.family)
     labels, corpus = run.tree.assignment.labels, replace(corpus, records=records)
     if len(added):
+        newcomers.check_readable(added)
         vectors, is_readable = newcomers.embed(added)
         if unread := np.count_nonzero(~is_readable):
             changes.append(f"Excluded, since the run's model cannot read them: {unread:,}.")

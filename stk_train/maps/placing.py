@@ -23,12 +23,28 @@ def place_all(
 
     def place(rows: np.ndarray) -> None:
         distances, neighbours = find_neighbours(known, _NEIGHBOURS, normalize(vectors[rows]))
-        around = mapped_clusters[neighbours]
-        # A mean over neighbours in two clusters would land in the gap between them.
-        own = around == clusters[rows, None]
-        weights = np.where(own.any(axis=1, keepdims=True), own, around == around[:, :1]) / (distances + 1e-9)
-        points[rows] = np.einsum("rn,rnd->rd", weights / weights.sum(axis=1, keepdims=True), mapped_points[neighbours])
+        points[rows] = place_among(distances, neighbours, clusters[rows], mapped_clusters, mapped_points)
 
     if len(others := np.setdiff1d(np.arange(len(vectors)), mapped_rows)):
         run_all("Placing", place, np.array_split(others, 1 + len(others) // _BLOCK), threads)
     return points
+
+
+def place_among(
+    distances: np.ndarray,
+    neighbours: np.ndarray,
+    clusters: np.ndarray,
+    mapped_clusters: np.ndarray,
+    mapped_points: np.ndarray,
+) -> np.ndarray:
+    """A point for each of some texts, whose `clusters` are known, in the shape (texts, 2).
+
+    `neighbours` has each text's nearest rows among the `mapped_points` and `mapped_clusters`, nearest first, and
+    `distances` their squared distances.
+    """
+    distances, neighbours = distances[:, :_NEIGHBOURS], neighbours[:, :_NEIGHBOURS]
+    around = mapped_clusters[neighbours]
+    # A mean over neighbours in two clusters would land in the gap between them.
+    own = around == clusters[:, None]
+    weights = np.where(own.any(axis=1, keepdims=True), own, around == around[:, :1]) / (distances + 1e-9)
+    return np.einsum("rn,rnd->rd", weights / weights.sum(axis=1, keepdims=True), mapped_points[neighbours])

@@ -1,6 +1,7 @@
 """New documents for a finished run are read as its own were, and embedded by its model."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +16,9 @@ lazy from stk_train.encoder.coverage import count_unknown
 lazy from stk_train.encoder.embed import embed
 lazy from stk_train.encoder.forward import Encoder
 lazy from stk_train.encoder.saved import load_saved_model
-lazy from stk_train.hardware import start_hardware
+lazy from stk_train.hardware import Hardware, start_hardware
+
+_PROBED_TEXTS = 1024
 
 
 @dataclass(frozen=True)
@@ -30,16 +33,43 @@ class Newcomers:
         """The vectors of the distinct texts in `rows`, and whether the run's model can read each."""
         if self.ready is not None:
             return self.ready[rows], np.ones(len(rows), dtype=bool)
-        folder, hardware = self.run.store.folder, start_hardware(self.request.settings.hardware)
-        encoder = Encoder(load_saved_model(folder / "best"), hardware)
-        texts = encoder.tokenize([self.corpus.texts[row] for row in rows])
-        unknown, lengths = count_unknown(encoder.tokenize, texts), np.array([len(one) for one in texts])
-        if not (is_readable := unknown <= folder.read_recipe().model.max_unknown_share * lengths).any():
-            raise UserError(
-                f"The run's model cannot read these documents: {unknown.sum() / lengths.sum():.0%} of their tokens are "
-                "unknown. Give documents in the run's language, or check data.encoding."
-            )
-        return embed(encoder, texts, hardware), is_readable
+        texts, _, is_readable = self._tokenize(rows)
+        return embed(self._encoder, texts, self._hardware), is_readable
+
+    def check_readable(self, rows: np.ndarray) -> None:
+        """Refuses the distinct texts in `rows` if the run's model can read none of them. It embeds nothing."""
+        if self.ready is not None:
+            return
+        unknown_tokens = tokens = 0
+        for start in range(0, len(rows), _PROBED_TEXTS):
+            texts, unknown, is_readable = self._tokenize(rows[start : start + _PROBED_TEXTS])
+            if is_readable.any():
+                return
+            unknown_tokens, tokens = unknown_tokens + unknown.sum(), tokens + sum(map(len, texts))
+        raise UserError(
+            f"The run's model cannot read these documents: {unknown_tokens / tokens:.0%} of their tokens are "
+            "unknown. Give documents in the run's language, or check data.encoding."
+        )
+
+    @cached_property
+    def _hardware(self) -> Hardware:
+        hardware = start_hardware(self.request.settings.hardware)
+        hardware.check_same({"the new documents": self.corpus.digest, "the run": self.run.store.folder.read_identity()})
+        return hardware
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return Encoder(load_saved_model(self.run.store.folder / "best"), self._hardware)
+
+    @cached_property
+    def _max_unknown_share(self) -> float:
+        return self.run.store.folder.read_recipe().model.max_unknown_share
+
+    def _tokenize(self, rows: np.ndarray) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
+        """Each text's tokens, how many of them are unknown, and whether that is few enough."""
+        texts = self._encoder.tokenize([self.corpus.texts[row] for row in rows])
+        unknown = count_unknown(self._encoder.tokenize, texts)
+        return texts, unknown, unknown <= self._max_unknown_share * np.array([len(one) for one in texts])
 
 
 def read_newcomers(request: Request, run: FinishedRun, size: int) -> Newcomers:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -29,11 +29,12 @@ def tabulate_records(
     points: np.ndarray,
     fits: np.ndarray | None = None,
     last: Mapping[str, pa.Array] | None = None,
+    first_row: int = 1,
 ) -> pa.Table:
     """A row for each of the `records`, from the `assignment` of their distinct texts to `tree`, and their `points`.
 
     `fits` tells, for each distinct text, whether it is near enough to any cluster to be put in it. The columns in
-    `last` follow the input's own.
+    `last` follow the input's own. The rows are numbered from `first_row`.
     """
     empty, nearest, last = ~records.has_text, records.spread(assignment.labels[tree.main], NONE), last or {}
     strangers = np.zeros_like(empty) if fits is None else ~records.spread(fits, True)
@@ -42,7 +43,7 @@ def tabulate_records(
     # Seven digits are all that a float32 has. Through text, they get no tail of rounding errors.
     x, y = np.char.mod("%.7g", records.spread(points, 0)).astype(float).T
     columns = {
-        "row": pa.array(np.arange(1, len(empty) + 1)),
+        "row": pa.array(first_row + np.arange(len(empty))),
         "cluster": levels[f"topic_{tree.main + 1}"],
         "cluster_name": levels[f"topic_{tree.main + 1}_name"],
         "firmness": pa.array(records.spread(assignment.firmness, 0).round(2), mask=unplaced),
@@ -101,13 +102,15 @@ def iterate_rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
         yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
-def write_csv(path: Path, table: pa.Table) -> None:
-    """Writes `table` to `path`, so that a spreadsheet takes no cell for a formula."""
+def write_csv(path: Path, table: pa.Table | Iterable[pa.Table]) -> None:
+    """Writes `table`, or its parts as they come, to `path`, so that a spreadsheet takes no cell for a formula."""
     # The byte-order mark is how Excel recognises UTF-8.
     with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(map(_keep_as_text, table.column_names))
-        writer.writerows(map(_keep_as_text, row) for row in iterate_rows(table))
+        for number, part in enumerate([table] if isinstance(table, pa.Table) else table):
+            if not number:
+                writer.writerow(map(_keep_as_text, part.column_names))
+            writer.writerows(map(_keep_as_text, row) for row in iterate_rows(part))
 
 
 def _keep_as_text(cell: Any) -> Any:

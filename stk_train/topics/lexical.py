@@ -1,7 +1,7 @@
 """The words of a corpus: its TF-IDF space, and the texts that would give a held-back one away."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -47,14 +47,14 @@ def find_near_copies(texts: Sequence[str], rows: np.ndarray) -> csr_array:
     return csr_array(vstack([block @ own >= _COPY_COSINE for block in blocks]).T)
 
 
-def fit_term_weights(known: Sequence[str], texts: Sequence[str]) -> tuple[csr_array, csr_array] | None:
-    """TF-IDF vectors of the `known` texts and of other `texts`, weighed by the first. None if those have no words."""
+def fit_term_weights(known: Sequence[str]) -> tuple[csr_array, Callable[[Sequence[str]], csr_array]] | None:
+    """TF-IDF vectors of the `known` texts, and a function that weighs other texts alike. None if they have no words."""
     counter = HashingVectorizer(analyzer=_find_terms, alternate_sign=False, norm=None, dtype=np.float32)
     counts = counter.transform(known)
     if not counts.nnz:
         return None
     weigher = TfidfTransformer(sublinear_tf=True).fit(counts)
-    return csr_array(weigher.transform(counts)), csr_array(weigher.transform(counter.transform(texts)))
+    return csr_array(weigher.transform(counts)), lambda texts: csr_array(weigher.transform(counter.transform(texts)))
 
 
 def find_shingles(text: str) -> list[str]:

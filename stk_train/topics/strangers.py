@@ -22,33 +22,35 @@ _CROWDED, _MOSTLY_NEW = 0.3, 0.5
 _LEAST_TEXTS = 5
 
 
-def find_strangers(
-    known: np.ndarray, vectors: np.ndarray, threads: int, texts: tuple[Sequence[str], Sequence[str]] | None = None
-) -> np.ndarray:
-    """For each of the `vectors`, whether it is less like its nearest `known` ones than nearly all of those are.
+class StrangerTest:
+    """Whether a new text is less like its nearest known ones than nearly all of those are."""
 
-    `texts` has the known texts and the new ones, if their words are to count too. They must be in one language.
-    """
-    unit, count = normalize(known), min(_NEIGHBOURS, len(known) - 1)
-    own, new = (fit_term_weights(*texts) if texts else None) or (
-        csr_array((len(known), 1)),
-        csr_array((len(vectors), 1)),
-    )
-    by_term = _WORD_WEIGHT * own.T.tocsr()
+    def __init__(self, known: np.ndarray, threads: int, texts: Sequence[str] | None = None) -> None:
+        """Sets the limit by the `known` vectors, on so many `threads`. With their `texts`, words count too."""
+        self._unit, self._count, self._threads = normalize(known), min(_NEIGHBOURS, len(known) - 1), threads
+        weights = fit_term_weights(texts) if texts else None
+        own, self._weigh = weights[0] if weights else csr_array((len(known), 1)), weights[1] if weights else None
+        self._by_term = _WORD_WEIGHT * own.T.tocsr()
+        probes = slice(None, None, 1 + len(known) // _PROBES)
+        # A known text's nearest is itself.
+        self._limit = np.quantile(self._measure(known[probes], own[probes], skipped=1), _STRANGE_SHARE)
 
-    def measure(queries: np.ndarray, words: csr_array, skipped: int) -> np.ndarray:
+    def find(self, vectors: np.ndarray, texts: Sequence[str]) -> np.ndarray:
+        """For each of the `vectors`, whether it is a stranger. If words count, its `texts` share the known language."""
+        words = self._weigh(texts) if self._weigh else csr_array((len(vectors), 1))
+        return self._measure(vectors, words, skipped=0) < self._limit
+
+    def _measure(self, queries: np.ndarray, words: csr_array, skipped: int) -> np.ndarray:
+        taken = self._count + skipped
+
         def measure_block(start: int) -> np.ndarray:
             rows = slice(start, start + _BLOCK)
-            likeness = normalize(queries[rows]) @ unit.T + (words[rows] @ by_term).toarray()
-            nearest = np.sort(np.partition(likeness, -count - skipped, axis=1)[:, -count - skipped :], axis=1)
-            return nearest[:, :count].mean(axis=1)
+            likeness = normalize(queries[rows]) @ self._unit.T
+            likeness += (words[rows] @ self._by_term).toarray()
+            likeness.partition(-taken, axis=1)
+            return np.sort(likeness[:, -taken:], axis=1)[:, : self._count].mean(axis=1)
 
-        return np.concatenate(run_all("Comparing texts", measure_block, range(0, len(queries), _BLOCK), threads))
-
-    probes = slice(None, None, 1 + len(known) // _PROBES)
-    # A known text's nearest is itself.
-    limit = np.quantile(measure(known[probes], own[probes], skipped=1), _STRANGE_SHARE)
-    return measure(vectors, new, skipped=0) < limit
+        return np.concatenate(run_all("Comparing texts", measure_block, range(0, len(queries), _BLOCK), self._threads))
 
 
 def find_gatherings(

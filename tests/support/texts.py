@@ -4,6 +4,8 @@ import csv
 import json
 import random
 
+import numpy as np
+
 TOPICS = {
     "electrolysis": "anode cathode stack voltage electrolyte current iridium alkaline plate gasket power cell",
     "reforming": "methane steam burner furnace tube shift methanol flue coke sulfur natural reformer",
@@ -59,3 +61,15 @@ def read_jsonl(path):
 def read_csv(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def read_steps(folder):
+    rows = read_jsonl(folder / "metrics.jsonl")
+    return np.array([[row["train/loss"], row["train/gradient_norm"]] for row in rows if "train/loss" in row])
+
+
+def assert_same_places(rows, expected):
+    """Two tables of `assign` agree in every cell, but for the rounding of the points."""
+    assert [row | {"x": "", "y": ""} for row in rows] == [row | {"x": "", "y": ""} for row in expected]
+    points = [np.float32([[row[axis] or "nan" for axis in "xy"] for row in table]) for table in (rows, expected)]
+    np.testing.assert_allclose(*points, atol=1e-3 * np.nanmax(np.abs(points[1])))

@@ -1,0 +1,95 @@
+"""New documents join the clusters of their nearest texts in a finished run, a block at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from itertools import compress
+
+import numpy as np
+import pyarrow as pa
+
+from stk_train.console import hiding_progress, progress, say
+from stk_train.corpus.language import classify, find_main_language
+from stk_train.maps.placing import place_among
+from stk_train.pipeline.analysis import gather_records
+from stk_train.pipeline.newcomers import Newcomers, drop_topic_layer
+from stk_train.report.finished_run import FinishedRun
+from stk_train.report.spreadsheet import tabulate_records
+from stk_train.results import NONE
+from stk_train.topics.membership import find_peers
+from stk_train.topics.strangers import StrangerTest
+from stk_train.topics.tree import Assignment
+
+_BLOCK = 16_384
+_MAX_KNOWN_TEXTS = 10_000
+
+
+def embed_blocks(newcomers: Newcomers) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """For each block of the distinct texts of `newcomers`: their positions, vectors, and whether each can be read.
+
+    Launched processes share the embedding, so each of them must go through all the blocks.
+    """
+    texts = np.arange(newcomers.corpus.counts.distinct)
+    newcomers.check_readable(texts)
+    with progress("Assigning", len(texts), "text") as bar:
+        for rows in np.split(texts, range(_BLOCK, len(texts), _BLOCK)):
+            with hiding_progress():
+                vectors, is_readable = newcomers.embed(rows)
+            yield rows, vectors, is_readable
+            bar.update(len(rows))
+
+
+def assign_blocks(newcomers: Newcomers, known: np.ndarray) -> Iterator[pa.Table]:
+    """The table with a row for each record of `newcomers`, in parts. `known` has the vectors of their run.
+
+    No vector outlives its block. Each text's few results do, since a later record may repeat it.
+    """
+    run, threads = newcomers.run, newcomers.request.settings.hardware.count_threads()
+    records, size, tree = gather_records(newcomers.corpus), newcomers.corpus.counts.distinct, run.tree
+    labels, firmness = np.empty((len(tree.levels), size), dtype=int), np.empty(size)
+    points, fits, is_unread = np.empty((size, 2), np.float32), np.empty(size, bool), np.empty(size, bool)
+    strangers = _Strangers(run, known, threads)
+    # Texts are numbered as they first appear, so the records before a text's first have only earlier texts.
+    starts = np.concatenate([[0], records.first_rows[1:], [len(records.distinct_of)]])
+    for rows, vectors, is_readable in embed_blocks(newcomers):
+        with hiding_progress():
+            peers = find_peers(known, vectors, threads)
+            fits[rows] = peers.is_known | (is_readable & ~strangers.find(vectors, records.list_texts(rows)))
+        placed = tree.assign(peers)
+        labels[:, rows], firmness[rows], is_unread[rows] = placed.labels, placed.firmness, ~is_readable & ~fits[rows]
+        points[rows] = place_among(
+            peers.distances, peers.rows, labels[tree.main, rows], tree.cluster_labels, run.points
+        )
+        span = slice(starts[rows[0]], starts[rows[-1] + 1])
+        part = replace(
+            records, source=records.source[span], fields=records.fields[span], distinct_of=records.distinct_of[span]
+        )
+        yield tabulate_records(part, tree, Assignment(labels, firmness), points, fits, first_row=span.start + 1)
+    is_excluded = fits & (labels[0] == NONE)
+    fitting, unfit, excluded, unread = (
+        int(records.weights[one].sum()) for one in (fits & ~is_excluded, ~fits, is_excluded, is_unread)
+    )
+    say(f"Assigned: {fitting:,}. Fitting no cluster: {unfit:,}. With no text: {newcomers.corpus.counts.empty:,}.")
+    if excluded:
+        say(f"Excluded, like the records nearest to them: {excluded:,}.")
+    if unread:
+        say(f"Of those that fit none, the run's model cannot read {unread:,}. Check their language and data.encoding.")
+
+
+class _Strangers:
+    """Words tell more than vectors alone, but only within one language. Each test is fitted when first needed."""
+
+    def __init__(self, run: FinishedRun, known: np.ndarray, threads: int) -> None:
+        rows = run.records.families[:: 1 + len(run.records.families) // _MAX_KNOWN_TEXTS]
+        known, texts = drop_topic_layer(run, known[rows]), run.records.list_texts(rows)
+        self._size, self._language = known.shape[1], find_main_language(texts)[0]
+        self._with_words = cache(partial(StrangerTest, known, threads, texts))
+        self._without_words = cache(partial(StrangerTest, known, threads))
+
+    def find(self, vectors: np.ndarray, texts: Sequence[str]) -> np.ndarray:
+        has_words = np.array([bool(text) and classify(text[:500]) == self._language for text in texts])
+        strangers = np.empty(len(vectors), dtype=bool)
+        for rows, fit in ((has_words, self._with_words), (~has_words, self._without_words)):
+            if rows.any():
+                strangers[rows] = fit().find(vectors[rows, : self._size], list(compress(texts, rows)))
+        return strangers

@@ -1,0 +1,77 @@
+"""`stk assign` holds one block of vectors at a time."""
+
+from functools import partial
+
+import pytest
+
+from stk_train import UserError, open_run
+from stk_train.atomic import locking
+from stk_train.commands.assign import write_assignments
+from stk_train.config.finished import load_request
+from stk_train.pipeline import assigning, newcomers
+from stk_train.topics import strangers
+from tests.support.texts import assert_same_places, make_records, read_csv, write_jsonl
+
+pytestmark = pytest.mark.xdist_group("report")
+UNREADABLE = [{"title": "一种电解水制氢装置及其制备方法" * n} for n in range(1, 6)]
+
+
+@pytest.fixture
+def assign(topics_run, tmp_path):
+    """Whole blocks are unreadable, texts recur in later blocks, and the first and last records are empty."""
+    new = make_records(20, seed=1)
+    path = write_jsonl(tmp_path / "new.jsonl", [{"title": ""}, *UNREADABLE, *new, *new[::3], {"title": ""}])
+
+    def run(out):
+        values = {"run.dir": topics_run, "data.path": path, "out": tmp_path / out, "hardware.threads": 1}
+        write_assignments(load_request("assign", {key: str(value) for key, value in values.items()}))
+        return read_csv(tmp_path / out)
+
+    return run
+
+
+def note_calls(monkeypatch, module, name):
+    calls, function = [], getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *given: calls.append(given) or function(*given))
+    return calls
+
+
+def test_the_size_of_a_block_changes_nothing(assign, monkeypatch, capsys, hardware):
+    whole = assign("whole.csv")
+    said = capsys.readouterr().out
+    monkeypatch.setattr(assigning, "_BLOCK", 4)
+    monkeypatch.setattr(newcomers, "_PROBED_TEXTS", 2)
+    note = partial(note_calls, monkeypatch)
+    embedded, loaded = note(newcomers, "embed"), note(newcomers, "load_saved_model")
+    fitted = note(strangers, "fit_term_weights")
+    assert_same_places(assign("parts.csv"), whole)
+    assert [len(call[1]) for call in embedded] == [4] * 6 + [1]
+    assert (len(loaded), len(fitted)) == (1, 1)
+    assert [row["row"] for row in whole] == [str(row) for row in range(1, 35)]
+    assert "cannot read 5." in said
+    assert capsys.readouterr().out == said.replace("whole.csv", "parts.csv")
+
+
+def test_a_failure_in_a_later_block_leaves_no_file(assign, monkeypatch, tmp_path, hardware):
+    def embed(self, rows, embed=newcomers.Newcomers.embed):
+        if rows[0]:
+            raise KeyboardInterrupt
+        return embed(self, rows)
+
+    monkeypatch.setattr(assigning, "_BLOCK", 4)
+    monkeypatch.setattr(newcomers.Newcomers, "embed", embed)
+    with pytest.raises(KeyboardInterrupt):
+        assign("out.csv")
+    assert [path.name for path in tmp_path.iterdir()] == ["new.jsonl"]
+
+
+def test_two_commands_cannot_write_one_file(assign, tmp_path):
+    with locking(tmp_path / ".writing-out.csv", "out"), pytest.raises(UserError, match="Another process"):
+        assign("out.csv")
+
+
+def test_an_unreadable_file_is_refused_before_any_embedding(topics_run, monkeypatch, hardware):
+    embedded = note_calls(monkeypatch, newcomers, "embed")
+    with pytest.raises(UserError, match="cannot read these documents"):
+        open_run(topics_run).assign(UNREADABLE)
+    assert not embedded
