@@ -12,6 +12,7 @@ from stk_train.config.loader import list_recipes, load_fetch, load_publish, load
 from stk_train.config.schema import Recipe, describe_keys
 from stk_train.config.section import Section
 from stk_train.errors import UserError
+from stk_train.nodes import watching_processes
 from stk_train.training.heap import own_process
 lazy from stk_train.commands.assign import write_assignments
 lazy from stk_train.commands.compare import compare
@@ -55,7 +56,8 @@ def main(arguments: list[str] | None = None) -> None:
         print(_compose_help())
         return
     try:
-        _run_command(arguments[0], parse_arguments(arguments[1:]))
+        with watching_processes():
+            _run_command(arguments[0], parse_arguments(arguments[1:]))
     except UserError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -129,6 +129,17 @@ class RunFolder:
                 write_text(self / _CLAIM, claim.model_copy(update={"format": FORMAT}).model_dump_json(indent=2))
             yield self._read_claim().id
 
+    def check_shared(self, run_id: str) -> None:
+        """Refuses to go on unless this process sees the folder that the main one has claimed under `run_id`."""
+        # A listing makes a network file system forget that it found nothing here a moment ago.
+        for folder in filter(Path.is_dir, (self.root.parent, self.root)):
+            list(folder.iterdir())
+        if not (self / _CLAIM).is_file() or self._read_claim().id != run_id:
+            raise UserError(
+                f"{self.root} is not the folder that the first machine writes to. "
+                "Set run.dir to a folder that every machine shares."
+            )
+
     def keep_candidates(self, steps: set[int]) -> None:
         """Deletes the kept checkpoints, except those of `steps`."""
         for path in set(self.progress.glob("step-*")) - set(map(self.candidate, steps)):

@@ -8,18 +8,15 @@ import torch
 from sentence_transformers import SentenceTransformer
 
 from tests.support import hooks
-from tests.support.command import find_free_port, run_together, two_processes
-from tests.support.texts import make_texts, read_csv, read_jsonl
+from tests.support.command import find_free_port, run_together, several_processes, two_processes
+from tests.support.texts import make_texts, read_csv, read_steps
+
+pytestmark = several_processes
 
 
 def run_two(directory, arguments, hook=None):
     outcomes = run_together(directory, arguments, two_processes(), hook)
     assert [outcome.status for outcome in outcomes] == [0, 0], outcomes
-
-
-def read_steps(folder):
-    rows = read_jsonl(folder / "metrics.jsonl")
-    return np.array([[row["train/loss"], row["train/gradient_norm"]] for row in rows if "train/loss" in row])
 
 
 @pytest.mark.parametrize(

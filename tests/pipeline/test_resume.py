@@ -2,7 +2,6 @@ import json
 import os
 import random
 import shutil
-import signal
 import zipfile
 from functools import partial
 
@@ -15,11 +14,10 @@ from stk_train.errors import UserError
 from stk_train.run import folder as run_folder
 from stk_train.run.folder import RunFolder
 from tests.support import hooks
-from tests.support.command import run_together, snapshot
+from tests.support.command import KILLED, run_together, snapshot
 from tests.support.payloads import Payload
 from tests.support.texts import make_records, write_jsonl
 
-KILLED = -signal.SIGKILL
 THREE_EPOCHS = ["train.epochs=3", "train.evaluations=4", "select.sample_size=80"]
 OUTPUTS = ["result.json", "metrics.jsonl", "clusters.csv", "embeddings.npy", "best/model.safetensors"]
 

@@ -1,19 +1,29 @@
 """Runs the real command line in a process of its own.
 
 The processes are forked from a server that has already imported the libraries, which saves ten seconds each.
+Windows cannot fork, and macOS cannot once its system libraries are loaded, so there each starts afresh.
 """
 
 import json
 import multiprocessing
 import os
+import signal
 import socket
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-_CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["tests.support.warm"])
+import pytest
+import torch
+
+if sys.platform not in ("win32", "darwin"):
+    _CONTEXT = multiprocessing.get_context("forkserver")
+    _CONTEXT.set_forkserver_preload(["tests.support.warm"])
+else:
+    _CONTEXT = multiprocessing.get_context("spawn")
+# On Windows, os.kill ends a process at once with any signal but Ctrl-C's, and the number becomes its exit status.
+KILL, KILLED = (signal.SIGTERM, signal.SIGTERM) if sys.platform == "win32" else (signal.SIGKILL, -signal.SIGKILL)
 _TIMEOUT = 240
 
 
@@ -38,9 +48,14 @@ def _run(arguments, log, directory, environment, hook, figures):
         _leave_figures_blank()
     os.chdir(directory)
     os.environ.update(environment)
+    if "HOME" in environment:
+        os.environ["USERPROFILE"] = environment["HOME"]
     file = os.open(log, os.O_WRONLY)
     os.dup2(file, sys.stdout.fileno())
     os.dup2(file, sys.stderr.fileno())
+    if sys.platform == "win32":
+        # A console's streams cannot write to a file.
+        sys.stdout, sys.stderr = (open(one, "w", 1, "utf-8", closefd=False) for one in (1, 2))  # noqa: SIM115
     if hook:
         hook()
     main(arguments)
@@ -60,17 +75,40 @@ def run_together(directory, arguments, environments, hook=None, figures=False):
         try:
             for process, log in started:
                 process.join(_TIMEOUT)
-                assert process.exitcode is not None, f"still running:\n{log.read_text()}"
-            return [Outcome(process.exitcode, log.read_text()) for process, log in started]
+                assert process.exitcode is not None, f"still running:\n{log.read_text('utf-8')}"
+            return [Outcome(process.exitcode, log.read_text("utf-8")) for process, log in started]
         finally:
             for process, _ in started:
                 process.kill()
+                process.join()
 
 
 def find_free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def _can_connect():
+    try:
+        torch.distributed.TCPStore("127.0.0.1", 0, 1, is_master=True)
+    except RuntimeError:
+        return False
+    return True
+
+
+several_processes = pytest.mark.skipif(
+    sys.platform == "win32" and not _can_connect(), reason="this build of torch cannot connect processes"
+)
+
+
+def link_folder(link, folder):
+    try:
+        link.symlink_to(folder, target_is_directory=True)
+    except OSError:
+        if sys.platform == "win32":
+            pytest.skip("Windows makes links only in Developer Mode or for an administrator.")
+        raise
 
 
 def two_processes():
@@ -83,6 +121,12 @@ def two_processes():
         "ACCELERATE_USE_CPU": "true",
     }
     return [{**shared, "RANK": rank, "LOCAL_RANK": rank} for rank in "01"]
+
+
+def two_nodes():
+    """What the launchers of two machines export, with one process each."""
+    alone = {"LOCAL_RANK": "0", "LOCAL_WORLD_SIZE": "1"}
+    return [{**one, **alone, "GROUP_RANK": one["RANK"]} for one in two_processes()]
 
 
 def read_result(folder):

@@ -20,9 +20,10 @@ from stk_train.run.folder import RunFolder
 from stk_train.scoring.protocol import Protocol
 from stk_train.scoring.selection import HeldBackScores
 from stk_train.training import losses
+from tests.support.command import KILL
 
 
-def _after_update(number, act):
+def after_update(number, act):
     updates = []
 
     def count(optimizer, *_):
@@ -34,21 +35,21 @@ def _after_update(number, act):
 
 
 def _die(*_):
-    os.kill(os.getpid(), signal.SIGKILL)
+    os.kill(os.getpid(), KILL)
 
 
 def kill_in_step(number):
-    _after_update(number, _die)
+    after_update(number, _die)
 
 
 def interrupt_in_step(number):
     # A shell starts background jobs with this signal ignored, and a terminal does not.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    _after_update(number, lambda _: signal.raise_signal(signal.SIGINT))
+    after_update(number, lambda _: signal.raise_signal(signal.SIGINT))
 
 
 def fill_weights_in_step(number, value):
-    _after_update(number, lambda weights: [weight.data.fill_(value) for weight in weights])
+    after_update(number, lambda weights: [weight.data.fill_(value) for weight in weights])
 
 
 def kill_while_saving_state(number):
@@ -102,7 +103,7 @@ def fill_disk_in_step(number):
     def fail(*_, **__):
         raise RuntimeError(f"Error while serializing: I/O error: {os.strerror(errno.ENOSPC)} (os error 28)")
 
-    _after_update(number, lambda _: setattr(Encoder, "save", fail))
+    after_update(number, lambda _: setattr(Encoder, "save", fail))
 
 
 def prepare_other_texts():
