@@ -1,6 +1,3 @@
-#!/usr/bin/env bash
+#!/bin/sh
 # Sets up, then runs `accelerate launch train.py` with the given arguments.
-set -euo pipefail
-root=$(cd "$(dirname "$0")/.." && pwd)
-"$root/scripts/setup.sh"
-exec "$root/.venv/bin/accelerate" launch --quiet "$root/train.py" "$@"
+exec "${PYTHON:-python3}" "$(dirname "$0")/project.py" run "$@"

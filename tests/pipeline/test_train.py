@@ -23,8 +23,11 @@ ROOT = Path(__file__).parents[2]
 
 def test_the_launcher_runs_the_sample_on_every_core(tiny, tmp_path):
     arguments = [f"model.name={tiny('bert')}", "model.max_unknown_share=1", "cluster.runs=2", "train.max_steps=2"]
-    launch = [sys.executable, "-m", "accelerate.commands.launch", ROOT / "train.py", "recipe=hydrogen", *arguments]
-    output = subprocess.run(launch, cwd=tmp_path, check=True, stdout=subprocess.PIPE, text=True).stdout
+    launch = [sys.executable, ROOT / "scripts/launch.py", ROOT / "train.py", "recipe=hydrogen", *arguments]
+    done = subprocess.run(launch, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "accelerate launch" not in done.stderr
+    output = done.stdout
     assert f"threads in each: {cpu_count()}" in output
     assert any("bundled sample" in line and "data.path=" in line for line in output.splitlines())
     (folder,) = (tmp_path / "checkpoints").iterdir()
@@ -33,14 +36,16 @@ def test_the_launcher_runs_the_sample_on_every_core(tiny, tmp_path):
 
 def test_a_run_folder_holds_what_was_promised(stk, quick, tmp_path):
     records = [*make_records(120), {"id": "empty", "title": " "}]
-    path = write_jsonl(tmp_path / "<b>.jsonl", records)
+    # Windows allows no angle bracket in a name.
+    name, escaped = ("&b", "&amp;b") if sys.platform == "win32" else ("<b>", "&lt;b&gt;")
+    path = write_jsonl(tmp_path / f"{name}.jsonl", records)
     arguments = ["data.label=topic", "select.sample_size=60", "cluster.k=5", "select.by=map_silhouette"]
     output = stk("train", *quick, f"data.path={path}", *arguments, figures=True)
     run = tmp_path / "run"
     names = {path.name for path in run.iterdir()}
     assert names >= {"recipe.yaml", "metrics.jsonl", "result.json", "best", "clusters.csv", "map.png", "elbow.png"}
     assert not any(name.startswith(("progress", ".partial")) for name in names)
-    assert "&lt;b&gt;.jsonl" in (run / "report.html").read_text()
+    assert f"{escaped}.jsonl" in (run / "report.html").read_text()
 
     result, rows = read_result(run), read_csv(run / "clusters.csv")
     silhouettes = {one["step"]: one["scores"]["map"]["silhouette"]["mean"] for one in result["checkpoints"]}
