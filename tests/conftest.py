@@ -4,8 +4,8 @@ import sys
 # Read at import, so they are set first. No test leaves this machine.
 os.environ.update(HF_HUB_OFFLINE="1", WANDB_MODE="disabled", WANDB_ERROR_REPORTING="false", ACCELERATE_USE_CPU="true")
 os.environ.pop("WANDB_API_KEY", None)
-if sys.platform == "linux":
-    os.environ["GLOO_SOCKET_IFNAME"] = "lo"
+if sys.platform != "win32":
+    os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
 
 import functools
 

@@ -7,6 +7,7 @@ import pytest
 
 from stk_train.corpus import limits
 from stk_train.errors import UserError
+from tests.support.command import link_folder
 from tests.support.corpora import list_fields, load, read, write
 from tests.support.exports import CHINESE, ENGLISH, PATSNAP, TEXTS, as_table, as_workbook
 from tests.support.texts import make_records, read_csv, read_jsonl
@@ -85,7 +86,7 @@ def test_a_pattern_takes_each_file_once_in_natural_order(tmp_path, pattern, numb
 def test_a_run_folder_and_a_looping_link_add_no_records(exports):
     for name in ("run.json", "recipe.yaml", "clusters.csv"):
         write(exports / "checkpoints/run" / name, "title\nA cell")
-    (exports / "again").symlink_to(exports)
+    link_folder(exports / "again", exports)
     assert load(exports).counts.records == 6
 
 

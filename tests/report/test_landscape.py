@@ -17,7 +17,7 @@ from stk_train.config.edits import parse_edits
 from stk_train.corpus.breakdowns import find_breakdowns
 from stk_train.report.finished_run import read_finished_run
 from stk_train.topics.editing import TreeEditor
-from tests.support.command import read_result, run_together, snapshot
+from tests.support.command import link_folder, read_result, run_together, snapshot
 from tests.support.texts import TOPICS, make_records, write_jsonl
 
 pytestmark = pytest.mark.xdist_group("report")
@@ -289,7 +289,7 @@ def test_records_go_to_the_users_categories_and_the_rest_form_a_topic(stk, quick
 
 def test_the_tutorial_runs(stk, tiny, tmp_path):
     for name in ("docs", "stk_train"):
-        (tmp_path / name).symlink_to(ROOT / name)
+        link_folder(tmp_path / name, ROOT / name)
     short = [
         f"model.name={tiny('bert')}",
         "model.max_unknown_share=1",

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -26,9 +27,10 @@ ZOOM = "d3.zoomTransform(map).k"
 @pytest.fixture(scope="module")
 def browser():
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not path:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Put chromium on PATH to test the page.")
     with sync_playwright() as playwright:
+        if not path and not Path(playwright.chromium.executable_path).exists():
+            remedy = "Put chromium on PATH, or run `playwright install chromium`, to test the page."
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(remedy)
         yield playwright.chromium.launch(executable_path=path)
 
 
