@@ -30,11 +30,16 @@ def _sum_distances(points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     norms, ones = np.square(points).sum(axis=1, keepdims=True), np.ones((len(points), 1), dtype=np.float32)
     # One product then gives the squared distances.
     left, right = np.hstack([-2 * points, norms, ones]), np.hstack([points, ones, norms])
-    sums, starts = np.empty((len(points), len(sizes))), sizes.cumsum() - sizes
-    for start in range(0, len(points), _BLOCK):
-        block = left[start : start + _BLOCK] @ right.T
-        np.fill_diagonal(block[:, start:], 0)
-        sums[start : start + _BLOCK] = np.add.reduceat(np.sqrt(np.abs(block, out=block), out=block), starts, axis=1)
+    sums, starts = np.zeros((len(points), len(sizes))), sizes.cumsum() - sizes
+    # Each pair is measured once: a block of one cluster's rows against itself and the rows before it.
+    for cluster, (first, last) in enumerate(zip(starts, starts + sizes, strict=True)):
+        for start in range(first, last, _BLOCK):
+            end = min(start + _BLOCK, last)
+            block = left[start:end] @ right[:end].T
+            np.fill_diagonal(block[:, start:], 0)
+            np.sqrt(np.abs(block, out=block), out=block)
+            sums[start:end, : cluster + 1] += np.add.reduceat(block, starts[: cluster + 1], axis=1)
+            sums[:start, cluster] += block[:, :start].sum(axis=0)
     return sums
 
 
