@@ -51,7 +51,7 @@ def edit(request: Request) -> Path:
 
 def _take_years(run: FinishedRun, name: str) -> FinishedRun:
     source, fields, counts = run.records.source, run.records.fields, run.result.corpus
-    column = require_column({one: [] for one in source.column_names}, name, "data.year")
+    column = require_column(source.column_names, name, "data.year")
     if not any(years := list(map(read_year, source[column].to_pylist()))):
         raise UserError(f"data.year: no cell of {column!r} has a year of four digits. Choose another column.")
     fields = fields.set_column(fields.column_names.index("year"), "year", pa.array(years))

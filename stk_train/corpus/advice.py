@@ -1,7 +1,7 @@
 """What a user is told when the text columns are unclear. Every setting that is offered can be pasted as it is."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from stk_train.corpus.cleaning import has_text
 from stk_train.corpus.guessing import list_prose
@@ -34,9 +34,9 @@ def explain_missing(cells: Cells, missing: str) -> str:
     return f"there is no column {missing}, and none holds words. Its columns are {list_columns(cells)}."
 
 
-def list_columns(cells: Cells) -> str:
-    """The names of the first columns of `cells`."""
-    return ", ".join(repr(column[:40]) for column in list(cells)[:100])
+def list_columns(columns: Iterable[str]) -> str:
+    """The first of the names in `columns`."""
+    return ", ".join(repr(column[:40]) for column in list(columns)[:100])
 
 
 def _list_samples(cells: Cells, columns: Sequence[str]) -> str:

@@ -82,7 +82,7 @@ def find_breakdowns(source: pa.Table, named: Sequence[str]) -> list[Breakdown]:
 
 def check_breakdowns(columns: Sequence[str], named: Sequence[str]) -> list[str]:
     """Those of the `columns` that report.by has `named`. A name that is none of them is refused."""
-    return [require_column({column: [] for column in columns}, name, "report.by") for name in named]
+    return [require_column(columns, name, "report.by") for name in named]
 
 
 def _read(

@@ -83,7 +83,7 @@ def _connect(pairs: np.ndarray, size: int) -> np.ndarray:
 def find_family_columns(names: Sequence[str], column: str | None) -> list[str]:
     """Those of a table's column `names` that give a family, the narrowest kind first. `column` is data.family."""
     if column:
-        return [] if column == "off" else [require_column({name: [] for name in names}, column, "data.family")]
+        return [] if column == "off" else [require_column(names, column, "data.family")]
     found = [name for name in names if fold_name(name) in FAMILY_WORDS]
     return sorted(found, key=lambda name: FAMILY_WORDS.index(fold_name(name)))
 

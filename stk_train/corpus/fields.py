@@ -1,7 +1,7 @@
 """Which columns of a table hold each field."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import compress
 
 from stk_train.config.schema import DataConfig
@@ -179,18 +179,18 @@ def _find_first_near_best[Key](counts: dict[Key, float]) -> Key | None:
     return next((key for key, count in counts.items() if count >= 0.9 * max(counts.values())), None)
 
 
-def find_column(cells: Cells, name: str) -> str | None:
-    """The column of `cells` that a user means by `name`, or None."""
-    if name in cells:
+def find_column(columns: Collection[str], name: str) -> str | None:
+    """The one of `columns` that a user means by `name`, or None."""
+    if name in columns:
         return name
-    return next((column for column in cells if fold(as_typable(column)) == fold(as_typable(name))), None)
+    return next((column for column in columns if fold(as_typable(column)) == fold(as_typable(name))), None)
 
 
-def require_column(cells: Cells, name: str, key: str) -> str:
-    """The column of `cells` that a user means by `name`. If there is none, the error names the setting `key`."""
-    if column := find_column(cells, name):
+def require_column(columns: Collection[str], name: str, key: str) -> str:
+    """The one of `columns` that a user means by `name`. If there is none, the error names the setting `key`."""
+    if column := find_column(columns, name):
         return column
-    raise UserError(f"{key}: there is no column {name!r}. Choose from: {list_columns(cells)}.")
+    raise UserError(f"{key}: there is no column {name!r}. Choose from: {list_columns(columns)}.")
 
 
 def list_text_columns(fields: Fields) -> list[str]:

@@ -99,17 +99,19 @@ class Works:
             return f"OpenAlex refused {'the key' if self._key else 'a request without a key'} ({status}). {get_key}."
         if status == 429 or status >= 500:
             return f"OpenAlex still answers {status} after {RETRY.total} retries. Try again later."
-        said = reply.text.replace(self._key, "[key]") if self._key else reply.text
-        return f"OpenAlex rejected the search ({status}): {' '.join(said.split())[:400]} Correct the query or url."
+        return f"OpenAlex rejected the search ({status}): {_quote(reply.text)[:400]} Correct the query or url."
 
 
 def _read_remedy(response: Any) -> str | None:
     """What the server asks for instead of a retry, if anything."""
     said = response.read(_MESSAGE_BYTES, decode_content=True).decode(errors="replace")
-    if not (message := _REMEDY.search(said)):
-        return None
+    return _quote(message[0]) if (message := _REMEDY.search(said)) else None
+
+
+def _quote(said: str) -> str:
+    """In one line, and without the key, which a server may repeat."""
     key = os.environ.get(KEY_VARIABLE, "").strip()
-    return " ".join((message[0].replace(key, "[key]") if key else message[0]).split())
+    return " ".join((said.replace(key, "[key]") if key else said).split())
 
 
 def _is_budget_spent(status: int, headers: Any) -> bool:

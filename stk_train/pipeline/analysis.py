@@ -17,7 +17,7 @@ from stk_train.scoring.protocol import Partitions, Protocol, summarise_seeds
 from stk_train.scoring.search import measure_recall
 from stk_train.scoring.selection import HeldBackScores
 from stk_train.scoring.silhouette import Reference
-from stk_train.scoring.structure import has_structure
+from stk_train.scoring.structure import Structure, has_structure
 from stk_train.topics.clusterers import TreeClusterer
 from stk_train.topics.count import find_k
 from stk_train.topics.lexical import compute_lexical_vectors
@@ -67,13 +67,23 @@ class Analysis:
         """How far the vectors of `shuffled` words, if there are any, clear their noise floor in `k` clusters."""
         return None if shuffled is None else self.protocol.score_embeddings(shuffled, k).margin.mean
 
-    def has_finer_structure(
+    def examine_structure(
+        self, untuned: SpaceScores, margin: float | None, vectors: np.ndarray, shuffled: np.ndarray | None, k: int
+    ) -> Structure:
+        """What the untuned `vectors` of the scored sample say of the corpus's groups.
+
+        They scored `untuned` in `k` clusters, where the `shuffled` words had this `margin`.
+        """
+        is_finer = self._has_finer_structure(untuned, margin, vectors, shuffled, k)
+        return Structure(margin, is_finer, not is_finer and self._is_encoder_weak(untuned, margin, k))
+
+    def _has_finer_structure(
         self, untuned: SpaceScores, margin: float | None, vectors: np.ndarray, shuffled: np.ndarray | None, k: int
     ) -> bool:
         """Whether the untuned `vectors` of the scored sample form 2`k` groups, although they do not form `k`.
 
-        They scored `untuned` at `k`, where the `shuffled` words had this `margin`. A word that most texts have splits
-        shuffled ones into a few groups too, which hides the topics beside one very large one.
+        A word that most texts have splits shuffled ones into a few groups too, which hides the topics beside one
+        very large one.
         """
         if (
             has_structure(untuned, margin)
@@ -85,7 +95,7 @@ class Analysis:
             self.protocol.score_embeddings(vectors, 2 * k), self.measure_shuffled_margin(shuffled, 2 * k)
         )
 
-    def is_encoder_weak(self, untuned: SpaceScores, shuffled_margin: float | None, k: int) -> bool:
+    def _is_encoder_weak(self, untuned: SpaceScores, shuffled_margin: float | None, k: int) -> bool:
         """Whether the texts' words form `k` groups although their embeddings, which scored `untuned`, do not.
 
         The words face the same test: against noise, and against the same words shuffled among the texts.

@@ -3,7 +3,7 @@
 from stk_train.results import CutCheck, Result
 from stk_train.run.store import Store
 from stk_train.scoring.protocol import Protocol
-from stk_train.scoring.structure import has_structure
+from stk_train.scoring.structure import Structure, has_structure
 
 
 def check_cut(result: Result, store: Store, protocol: Protocol) -> Result:
@@ -24,8 +24,7 @@ def check_cut(result: Result, store: Store, protocol: Protocol) -> Result:
     is_found = result.structure_found
     if first and result.cut_check:
         # An earlier cut may have passed where the first k did not.
-        is_found = (
-            result.weak_encoder or result.finer_structure or has_structure(first.embeddings, result.shuffled_margin)
-        )
+        structure = Structure(result.shuffled_margin, result.finer_structure, result.weak_encoder)
+        is_found = structure.is_found(first.embeddings)
     is_found = is_found or bool(check and check.structure_found)
     return result.model_copy(update={"cut_check": check, "structure_found": is_found})

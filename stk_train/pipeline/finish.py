@@ -131,14 +131,8 @@ def finish_run(recorder: Recorder, embedded: EmbeddedCorpus) -> Result:
         sample = embedded.vectors[plan.samples.scored], embedded.shuffled
         store.write_untuned_sample(*sample)
         margin = recorder.analysis.measure_shuffled_margin(embedded.shuffled, scores.k)
-        is_finer = recorder.analysis.has_finer_structure(scores.embeddings, margin, *sample, scores.k)
-        is_weak = not is_finer and recorder.analysis.is_encoder_weak(scores.embeddings, margin, scores.k)
-        history = History(
-            checkpoints=(Checkpoint(step=0, scores=scores),),
-            shuffled_margin=margin,
-            weak_encoder=is_weak,
-            finer_structure=is_finer,
-        )
+        structure = recorder.analysis.examine_structure(scores.embeddings, margin, *sample, scores.k)
+        history = History(checkpoints=(Checkpoint(step=0, scores=scores),), **structure._asdict())
     selection = history.select(plan.recipe)
     result = Result(
         model=plan.recipe.model.name if embedded.coverage else None,

@@ -44,6 +44,7 @@ class Judge:
         """What all checkpoints are measured against. `shuffled` has vectors of shuffled words, if any."""
         analysis, cluster = self.analysis, self.plan.recipe.cluster
         Store(self.plan.folder).write_untuned_sample(self.untuned, shuffled)
+        self.shuffled = shuffled
         curve = analysis.protocol.find_elbow(self.untuned) if cluster.space == "map" else None
         # The winner's topic space gets its own curve, so the untuned one serves only to choose k.
         chosen = analysis.find_k(self.space) if self.space and not curve and cluster.k == "auto" else curve
@@ -68,14 +69,8 @@ class Judge:
             "held_back": history.held_back | {step: held_back},
         }
         if not step:
-            untuned, margin, sample = (
-                scores.embeddings,
-                history.shuffled_margin,
-                Store(plan.folder).read_untuned_sample(),
-            )
-            assert sample
-            changes["finer_structure"] = is_finer = self.analysis.has_finer_structure(untuned, margin, *sample, k)
-            changes["weak_encoder"] = not is_finer and self.analysis.is_encoder_weak(untuned, margin, k)
+            margin, sample = history.shuffled_margin, (self.untuned, self.shuffled)
+            changes |= self.analysis.examine_structure(scores.embeddings, margin, *sample, k)._asdict()
         return Judged(history.model_copy(update=changes), vectors.texts, layer)
 
     def fail(self, history: History, step: int, failure: str) -> History:

@@ -13,7 +13,6 @@ from stk_train.pipeline.finish import EmbeddedCorpus
 from stk_train.pipeline.plan import Plan
 from stk_train.records import Records
 from stk_train.results import Comparison, Tuning, Value
-from stk_train.scoring.structure import has_structure
 from stk_train.topics.clusterers import Clusterer
 from stk_train.topics.membership import find_peers
 from stk_train.topics.tree import TopicTree, fit_tree
@@ -69,9 +68,6 @@ def _fit_tree(analysis: Analysis, embedded: EmbeddedCorpus) -> FittedTopics:
     else:
         margin = analysis.measure_shuffled_margin(embedded.shuffled, k)
         scores = protocol.score_embeddings(vectors[plan.samples.mapped], k)
-        verdicts = Verdicts(
-            structure_found=has_structure(scores, margin)
-            or analysis.has_finer_structure(scores, margin, vectors[plan.samples.scored], embedded.shuffled, k)
-            or analysis.is_encoder_weak(scores, margin, k)
-        )
+        structure = analysis.examine_structure(scores, margin, vectors[plan.samples.scored], embedded.shuffled, k)
+        verdicts = Verdicts(structure_found=structure.is_found(scores))
     return FittedTopics(tree, replace(records, source=pa.table({}), fields=pa.table({})), vectors, verdicts)

@@ -6,7 +6,7 @@ from stk_train.config.schema import Recipe
 from stk_train.results import Checkpoint, Elbow, KCurve, Value
 from stk_train.scoring.collapse import Extent
 from stk_train.scoring.selection import HeldBackScores, Selection
-from stk_train.scoring.structure import has_structure
+from stk_train.scoring.structure import Structure
 
 
 class History(Value):
@@ -28,8 +28,7 @@ class History(Value):
         untuned = self.checkpoints[0].scores
         assert untuned
         # Training can squeeze noise into groups, so the untuned model is the witness.
-        structure_found = (
-            self.weak_encoder or self.finer_structure or has_structure(untuned.embeddings, self.shuffled_margin)
-        )
+        structure = Structure(self.shuffled_margin, self.finer_structure, self.weak_encoder)
+        structure_found = structure.is_found(untuned.embeddings)
         uses_labels = recipe.train.pairs == "classmates"
         return Selection(self.checkpoints, self.held_back, recipe.select.by, structure_found, uses_labels)

@@ -1,6 +1,7 @@
 """Whether vectors form groups that noise would not."""
 
 from math import inf
+from typing import NamedTuple
 
 from stk_train.results import SpaceScores
 
@@ -23,3 +24,15 @@ def has_structure(scores: SpaceScores, shuffled_margin: float | None = None) -> 
         by_words = _SHUFFLED_RATIO * max(shuffled_margin, 0) + _SHUFFLED_MARGIN
     # Only the floor's spread says what chance can do. The real one is wide when KMeans has two good answers.
     return scores.margin.mean > max(by_words, _MIN_SPREADS * scores.floor.std, _ONE_PAIR / (scores.texts or inf))
+
+
+class Structure(NamedTuple):
+    """What qualifies the test of the untuned embeddings. A run's history and its result have the same fields."""
+
+    shuffled_margin: float | None
+    finer_structure: bool
+    weak_encoder: bool
+
+    def is_found(self, scores: SpaceScores) -> bool:
+        """Whether the corpus has groups, where its untuned embeddings have these `scores`."""
+        return self.weak_encoder or self.finer_structure or has_structure(scores, self.shuffled_margin)

@@ -64,4 +64,4 @@ def _find_cells(corpus: Corpus, name: str, key: str) -> list[str]:
     """A prepared field, whatever the export calls it, or else a column of the input."""
     if name in (*TEXT_FIELDS, "text") and any(cells := corpus.prepared[name][:]):
         return cells
-    return corpus.source[require_column({column: [] for column in corpus.source.column_names}, name, key)][:]
+    return corpus.source[require_column(corpus.source.column_names, name, key)][:]

@@ -13,6 +13,8 @@ from stk_train.encoder.fast import kernels, rows
 _ONEDNN = torch.ops.onednn
 # AVX2 adds each pair of products in 16 bits, which weights of 8 bits would overflow.
 _LARGEST_WEIGHT = 63
+# No bias, an unscaled output in fp32, and no activation.
+_PLAIN_FP32: tuple[object, ...] = None, 1.0, 0, torch.float32, "none", [], ""
 
 
 class Quantiser:
@@ -74,8 +76,8 @@ class _Products:
         return self.multiply(rows.round_rows(values, self.outliers))
 
     def multiply(self, rounded: rows.Rounded) -> list[tuple[np.ndarray, rows.Terms]]:
-        input, plain = (torch.from_numpy(rounded[0]), 1.0, 0), (None, 1.0, 0, torch.float32, "none", [], "")
+        input = torch.from_numpy(rounded[0]), 1.0, 0
         return [
-            (_ONEDNN.qlinear_pointwise(*input, *packed, *plain).numpy(), (rounded[1], rest))
+            (_ONEDNN.qlinear_pointwise(*input, *packed, *_PLAIN_FP32).numpy(), (rounded[1], rest))
             for packed, rest in self.parts
         ]
