@@ -11,13 +11,19 @@ The contenders take turns for --rounds rounds, and each figure is the median.
   tuned     fused AdamW, and bf16 where that is fast
   compiled  tuned, under torch.compile (train only)
   trainer   tuned, in SentenceTransformerTrainer (train only)
+and, for embed, onnxruntime (int8) and openvino. Those run in --peer-python, on the ONNX copy --peer-model.
+
+--busy keeps one core busy with another program meanwhile.
 """
 
 import argparse
+import json
 import multiprocessing
 import random
 import resource
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -173,6 +179,11 @@ def take_peer_steps(
 def embed_texts(options: Options, contender: str) -> Timing:
     texts, model, hardware = read_texts(options)[: options.size or 1000], load(options), start_device(options)
     flops = count_forward_flops(model, texts)
+    if contender in ("onnxruntime", "openvino"):
+        with tempfile.TemporaryDirectory() as folder:
+            (file := Path(folder, "texts.json")).write_text(json.dumps(texts))
+            command = [options.peer_python, Path(__file__).with_name("peers.py"), contender, file, options.peer_model]
+            return Timing(float(subprocess.check_output(command).split()[-1]), len(texts), flops)
     run: Callable[[list[str]], Any]
     if contender == "ours":
         encoder = Encoder(model, hardware)
@@ -245,6 +256,11 @@ def run_alone(work: Callable[[], Any]) -> tuple[Any, float]:
         return pool.submit(with_peak_memory, work).result()
 
 
+def keep_busy() -> None:
+    while True:
+        pass
+
+
 def main() -> None:
     works = {
         "train": (train, "texts", ["tuned", "stock"]),
@@ -258,11 +274,16 @@ def main() -> None:
     parser.add_argument("--precision", choices=["auto", "fp32", "bf16"], default="auto")
     parser.add_argument("--cuda-graphs", action="store_true")
     parser.add_argument("--peers", nargs="*")
+    parser.add_argument("--peer-python", default=sys.executable)
+    parser.add_argument("--peer-model", default="Xenova/all-MiniLM-L6-v2")
+    parser.add_argument("--busy", action="store_true")
     numbers = {"--max-length": 128, "--batch-size": 64, "--steps": 8, "--warm-up": 2, "--rounds": 3, "--size": None}
     for name, default in numbers.items():
         parser.add_argument(name, type=int, default=default)
     options = parser.parse_args()
 
+    if options.busy:
+        multiprocessing.Process(target=keep_busy, daemon=True).start()
     work, unit, peers = works[options.work]
     rates, outcomes = [], defaultdict(list)
     for _ in range(options.rounds):
