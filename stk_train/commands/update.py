@@ -9,7 +9,6 @@ from stk_train.config.finished import Request
 from stk_train.console import say
 from stk_train.corpus.language import tell_languages_apart
 from stk_train.maps.placing import place_all
-from stk_train.pipeline.analysis import gather_records
 from stk_train.pipeline.appending import append_records, count_appended, find_unseen, list_keys
 from stk_train.pipeline.derived import Derived, derive_run, read_corpus
 from stk_train.pipeline.finish import MappedCorpus
@@ -33,14 +32,14 @@ def update(request: Request) -> Path:
     corpus = read_corpus(run, threads)
     newcomers = read_newcomers(request, run, corpus.vectors.shape[1])
     read = {key: value for key, value in request.settings.defining_settings().items() if key.startswith("data.")}
-    identity = {"the new records": [newcomers.corpus.digest, read]}
+    identity = {"the new records": [newcomers.digest, read]}
     folder = derive_run(request, run, "updated", identity, lambda: _add(run, corpus, newcomers, threads))
     say(summarise_changes(read_finished_run(folder.root), since=len(run.store.read_changes())))
     return folder.root
 
 
 def _add(run: FinishedRun, corpus: MappedCorpus, newcomers: Newcomers, threads: int) -> Derived:
-    new, counts, size = gather_records(newcomers.corpus), newcomers.corpus.counts, len(corpus.vectors)
+    new, counts, size = newcomers.records, newcomers.counts, len(corpus.vectors)
     is_ready = newcomers.ready is not None and not run.result.model
     known = {key: text for text, key in enumerate(list_keys(run.records, corpus.vectors if is_ready else None))}
     twins = np.array([known.get(key, NONE) for key in list_keys(new, newcomers.ready if is_ready else None)])

@@ -11,7 +11,6 @@ import pyarrow as pa
 from stk_train.console import hiding_progress, progress, say
 from stk_train.corpus.language import classify, find_main_language
 from stk_train.maps.placing import place_among
-from stk_train.pipeline.analysis import gather_records
 from stk_train.pipeline.newcomers import Newcomers, drop_topic_layer
 from stk_train.report.finished_run import FinishedRun
 from stk_train.report.spreadsheet import tabulate_records
@@ -29,7 +28,7 @@ def embed_blocks(newcomers: Newcomers) -> Iterator[tuple[np.ndarray, np.ndarray,
 
     Launched processes share the embedding, so each of them must go through all the blocks.
     """
-    texts = np.arange(newcomers.corpus.counts.distinct)
+    texts = np.arange(newcomers.counts.distinct)
     newcomers.check_readable(texts)
     with progress("Assigning", len(texts), "text") as bar:
         for rows in np.split(texts, range(_BLOCK, len(texts), _BLOCK)):
@@ -45,16 +44,22 @@ def assign_blocks(newcomers: Newcomers, known: np.ndarray) -> Iterator[pa.Table]
     No vector outlives its block. Each text's few results do, since a later record may repeat it.
     """
     run, threads = newcomers.run, newcomers.request.settings.hardware.count_threads()
-    records, size, tree = gather_records(newcomers.corpus), newcomers.corpus.counts.distinct, run.tree
+    records, size, tree = newcomers.records, newcomers.counts.distinct, run.tree
     labels, firmness = np.empty((len(tree.levels), size), dtype=int), np.empty(size)
     points, fits, is_unread = np.empty((size, 2), np.float32), np.empty(size, bool), np.empty(size, bool)
-    strangers = _Strangers(run, known, threads)
+    strangers, own = _Strangers(run, known, threads), {}
+    if newcomers.ready is None:
+        own = {text: row for row, text in enumerate(run.records.list_texts(np.arange(len(known))))}
     # Texts are numbered as they first appear, so the records before a text's first have only earlier texts.
     starts = np.concatenate([[0], records.first_rows[1:], [len(records.distinct_of)]])
     for rows, vectors, is_readable in embed_blocks(newcomers):
+        texts = records.list_texts(rows)
+        # Another precision gives one of the run's own texts a slightly different vector, and it must not move.
+        twins = np.array([own.get(text, NONE) for text in texts])
+        vectors[twins != NONE] = known[twins[twins != NONE]]
         with hiding_progress():
             peers = find_peers(known, vectors, threads)
-            fits[rows] = peers.is_known | (is_readable & ~strangers.find(vectors, records.list_texts(rows)))
+            fits[rows] = peers.is_known | (is_readable & ~strangers.find(vectors, texts))
         placed = tree.assign(peers)
         labels[:, rows], firmness[rows], is_unread[rows] = placed.labels, placed.firmness, ~is_readable & ~fits[rows]
         points[rows] = place_among(
@@ -69,7 +74,7 @@ def assign_blocks(newcomers: Newcomers, known: np.ndarray) -> Iterator[pa.Table]
     fitting, unfit, excluded, unread = (
         int(records.weights[one].sum()) for one in (fits & ~is_excluded, ~fits, is_excluded, is_unread)
     )
-    say(f"Assigned: {fitting:,}. Fitting no cluster: {unfit:,}. With no text: {newcomers.corpus.counts.empty:,}.")
+    say(f"Assigned: {fitting:,}. Fitting no cluster: {unfit:,}. With no text: {newcomers.counts.empty:,}.")
     if excluded:
         say(f"Excluded, like the records nearest to them: {excluded:,}.")
     if unread:

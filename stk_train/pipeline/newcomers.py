@@ -4,14 +4,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from stk_train.config.finished import Request
 from stk_train.console import say
-from stk_train.corpus.prepare import Corpus, load_corpus
+from stk_train.corpus.prepare import load_corpus
 from stk_train.corpus.vectors import load_embedded_corpus
 from stk_train.errors import UserError
+from stk_train.pipeline.analysis import gather_records
+from stk_train.records import Records
 from stk_train.report.accounting import account_for
 from stk_train.report.finished_run import FinishedRun
+from stk_train.results import CorpusCounts
 lazy from stk_train.encoder.coverage import count_unknown
 lazy from stk_train.encoder.embed import embed
 lazy from stk_train.encoder.forward import Encoder
@@ -23,9 +27,15 @@ _PROBED_TEXTS = 1024
 
 @dataclass(frozen=True)
 class Newcomers:
+    """It keeps no Corpus, whose Python strings would pin all the memory that reading took."""
+
     request: Request
     run: FinishedRun
-    corpus: Corpus
+    records: Records
+    counts: CorpusCounts
+    digest: str
+    prepared: pa.Table
+    """Each record's `text`, as the model is to read it. It may be empty if the vectors were given."""
     ready: np.ndarray | None
     """The distinct texts' vectors, if they were given."""
 
@@ -54,7 +64,7 @@ class Newcomers:
     @cached_property
     def _hardware(self) -> Hardware:
         hardware = start_hardware(self.request.settings.hardware)
-        hardware.check_same({"the new documents": self.corpus.digest, "the run": self.run.store.folder.read_identity()})
+        hardware.check_same({"the new documents": self.digest, "the run": self.run.store.folder.read_identity()})
         return hardware
 
     @cached_property
@@ -67,7 +77,7 @@ class Newcomers:
 
     def _tokenize(self, rows: np.ndarray) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
         """Each text's tokens, how many of them are unknown, and whether that is few enough."""
-        texts = self._encoder.tokenize([self.corpus.texts[row] for row in rows])
+        texts = self._encoder.tokenize(self.prepared["text"].take(self.records.first_rows[rows]).to_pylist())
         unknown = count_unknown(self._encoder.tokenize, texts)
         return texts, unknown, unknown <= self._max_unknown_share * np.array([len(one) for one in texts])
 
@@ -106,7 +116,9 @@ def read_newcomers(request: Request, run: FinishedRun, size: int) -> Newcomers:
         raise UserError(
             f"No record in {corpus.counts.file} has any text. Check that data.text names the right columns."
         )
-    return Newcomers(request, run, corpus, ready)
+    return Newcomers(
+        request, run, gather_records(corpus), corpus.counts, corpus.digest, corpus.prepared.data.table, ready
+    )
 
 
 def drop_topic_layer(run: FinishedRun, vectors: np.ndarray) -> np.ndarray:
