@@ -16,6 +16,7 @@ from typing import Any
 
 lazy import torch
 
+from stk_train.console import is_main_process
 from stk_train.errors import UserError
 
 _BEAT_SECONDS = 0.5
@@ -123,6 +124,14 @@ def watching_processes() -> Iterator[None]:
     if watch.trouble:
         watch.report()
         sys.exit(watch.trouble.status)
+    _let_other_launchers_end()
+
+
+def _let_other_launchers_end() -> None:
+    """The first launcher hosts their meeting point. One that reaches it last may find it gone, and log a traceback."""
+    is_host = os.environ.get("TORCHELASTIC_USE_AGENT_STORE") == "True" and is_main_process()
+    if is_host and os.environ["WORLD_SIZE"] != os.environ["LOCAL_WORLD_SIZE"]:
+        time.sleep(_GRACE_SECONDS)
 
 
 def _describe(error: BaseException) -> _Note:

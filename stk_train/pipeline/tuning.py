@@ -80,10 +80,13 @@ class ModelRun:
 
     def embed_corpus(self, stack: ExitStack) -> EmbeddedCorpus:
         """Takes the folder until `stack` closes, trains if the recipe does, and exports the winner to best/."""
+        self.hardware.check_same(self.plan.identity)
         # Until the folder is locked, another run may be changing the state.
         run_id = self.hardware.on_main(
             lambda: stack.enter_context(self.folder.claim(self.plan.identity, self.plan.language))
         )
+        if not self.hardware.accelerator.is_main_process:
+            self.folder.check_shared(run_id)
         self.history, trainer_state = self.saved.read()
         if self.history.checkpoints:
             say(f"Resuming after step {self.history.step}.")
