@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from stk_train.han import HAN
-from stk_train.topics.compounds import Composer, Name, is_pair, join_parts
+from stk_train.topics.compounds import Composer, is_pair, join_parts
 from stk_train.topics.function_words import find_function_words
 from stk_train.topics.phrases import PhraseRanker
 from stk_train.topics.terms import (
@@ -86,7 +86,8 @@ class TermIndex:
         self.bonuses = np.array([_PHRASE_BONUS if len(term) > 1 else 1 for term in self.terms])
         whole = np.array([self.whole[term] / found[term] for term in self.terms])
         self.ranker = PhraseRanker(self.terms, self.weights, whole, vectors)
-        self.composer = Composer(self.terms, self.ranker.is_brief)
+        has_titles = 2 * sum(map(all, documents)) > len(documents)
+        self.composer = Composer(self.terms, self.ranker.is_brief, has_titles)
         self.is_chinese = not is_japanese(texts)
 
     def find_keywords(
@@ -112,7 +113,7 @@ class TermIndex:
         # In a long text, two words that both occur need have nothing to do with each other.
         words = self.ranker.list_words(rows, terms, stems) if self.ranker.is_brief and not self.function_words else []
         names = list(self.composer.compose(self.ranker.rank(rows, terms, stems), words))
-        phrases = tuple(map(self._write, dict.fromkeys(names)))
+        phrases = tuple(map(self._write, dict.fromkeys(name.parts for name in names)))
         widest = terms.documents[terms.weight > terms.outside].max(initial=0) / len(rows)
         # Where no name covers the topic, its first keywords say more.
         if names and keywords and self.composer.is_too_narrow(names[0], widest):
@@ -120,9 +121,9 @@ class TermIndex:
             phrases = (("、" if any(map(HAN_CHARACTER.search, first)) else ", ").join(first), *phrases)
         return phrases
 
-    def _write(self, name: Name) -> str:
-        parts = [tuple(word for term in part for word in self._spell(term)) for part in name.parts]
-        return join_parts(parts, self.is_chinese)
+    def _write(self, parts: tuple[tuple[Term, ...], ...]) -> str:
+        spelled = [tuple(word for term in part for word in self._spell(term)) for part in parts]
+        return join_parts(spelled, self.is_chinese)
 
     def _spell(self, term: Term) -> Term:
         """The commonest form, with each word in its usual case."""

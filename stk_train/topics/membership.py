@@ -70,6 +70,8 @@ def rank_typical(vectors: np.ndarray, clusters: np.ndarray) -> list[np.ndarray]:
     ranked = []
     for cluster in range(clusters.max() + 1):
         rows = np.flatnonzero(clusters == cluster)
-        unit = normalize(vectors[rows])
+        # For hundreds of small topics, the checks in sklearn's normalize take longer than the work.
+        own = vectors[rows]
+        unit = own / np.linalg.norm(own, axis=1, keepdims=True).clip(min=1e-12)
         ranked.append(rows[np.argsort(-unit @ unit.mean(axis=0), kind="stable")])
     return ranked

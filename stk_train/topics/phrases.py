@@ -46,6 +46,12 @@ class Phrase(NamedTuple):
     """Of the topic's documents, those that it covers at all."""
     full_cover: float
     """Its cover if not even a common stem may be missing."""
+    title_cover: float
+    """Its cover if only headlines count."""
+    title_use: float
+    """The share of the topic's headlines that have just this wording."""
+    held: float
+    """The topic's share of all its uses in the corpus."""
     is_own: bool
     """Whether the topic uses it more than its siblings do."""
 
@@ -92,12 +98,13 @@ class PhraseRanker:
         best = np.argsort(-scores, kind="stable")[: min(_CANDIDATES, np.count_nonzero(scores))]
         columns = terms.columns[best]
         covered, fully = self._cover(rows, columns)
-        directions, central = self._locate(rows, columns)
+        uses = _read_block(self.weights, rows, columns)
+        directions, central = self._locate(rows, uses)
         scores = scores[best] * covered.mean(axis=1) ** _COVER_POWER * central**_CENTRAL_POWER
         own = [self.terms[column] for column in columns]
         is_own = (use > terms.among_siblings)[best]
-        covers = covered.mean(axis=1), (covered > 0).mean(axis=1), fully.mean(axis=1)
-        numbers = (one.tolist() for one in (scores, use[best], *covers, is_own))
+        covers = (one.mean(axis=1) for one in (covered, covered > 0, fully, covered == 1, uses.T == 1))
+        numbers = (one.tolist() for one in (scores, use[best], *covers, terms.held[best], is_own))
         fields = own, map(find_stems, own), covered, directions, *numbers
         return sorted(map(Phrase._make, zip(*fields, strict=True)), key=lambda one: -one.score)
 
@@ -127,12 +134,12 @@ class PhraseRanker:
             for least in (_MOST_STEMS * totals, totals - 1e-9)
         ]
 
-    def _locate(self, rows: np.ndarray, columns: np.ndarray) -> tuple[Sequence[np.ndarray | None], np.ndarray]:
+    def _locate(self, rows: np.ndarray, uses: np.ndarray) -> tuple[Sequence[np.ndarray | None], np.ndarray]:
         """Each term's direction, and its cosine with the topic's. That is low if only a corner of the topic uses it."""
         if self.vectors is None:
-            return [None] * len(columns), np.ones(len(columns))
+            return [None] * uses.shape[1], np.ones(uses.shape[1])
         vectors = self.vectors[rows]
-        sums = np.vstack([vectors.sum(axis=0), _read_block(self.weights, rows, columns).T @ vectors])
+        sums = np.vstack([vectors.sum(axis=0), uses.T @ vectors])
         units = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-12)
         return list(units[1:]), (units[1:] @ units[0]).clip(min=0.05)
 
@@ -149,6 +156,12 @@ def is_clause(term: Term) -> bool:
     return len(term) > 1 and term[0].endswith("ing")
 
 
+def weigh_length(term: Term, is_brief: bool = False) -> float:
+    """The factor for the length of `term` in its score as a name, where `is_brief` texts are as short as queries."""
+    length = min(count_words(term), len(_LENGTH_WEIGHTS))
+    return _BRIEF_SINGLE_WEIGHT if is_brief and length == 1 else _LENGTH_WEIGHTS[length - 1]
+
+
 def _weigh_for_name(usage: Usage) -> np.ndarray:
     """Unlike a keyword, a name keeps the words that its topic shares with its siblings, since it must stand alone."""
     apart, from_siblings = weigh(usage.weight, usage.outside), weigh(usage.weight, usage.among_siblings)
@@ -158,8 +171,7 @@ def _weigh_for_name(usage: Usage) -> np.ndarray:
 def _weigh_form(term: Term, is_brief: bool) -> float:
     if len(set(term)) < len(term) or _NO_NOUN.search(term[-1]) or is_generic(term[0]):
         return 0
-    length = min(count_words(term), len(_LENGTH_WEIGHTS))
-    weight = _BRIEF_SINGLE_WEIGHT if is_brief and length == 1 else _LENGTH_WEIGHTS[length - 1]
+    weight = weigh_length(term, is_brief)
     # A symbol such as Mn is no name for a topic.
     if len(term) == 1 and len(term[0]) < 3 and term[0].isascii():
         return weight / 10

@@ -25,6 +25,8 @@ class Usage(NamedTuple):
     """The same in the rest of the corpus."""
     among_siblings: np.ndarray
     """The same in the cluster's siblings; for an only child, in the rest of the corpus."""
+    held: np.ndarray
+    """The share of its weight in the whole corpus that lies in the cluster."""
 
 
 def measure_usage(weights: csr_array, clusters: np.ndarray, sizes: np.ndarray, parents: np.ndarray) -> Iterator[Usage]:
@@ -44,7 +46,7 @@ def measure_usage(weights: csr_array, clusters: np.ndarray, sizes: np.ndarray, p
         if others := sizes[parents == parent].sum() - size:
             known, total = _read_row(by_parent, parent)
             among_siblings = (total[known.searchsorted(columns)] - weight * size) / others
-        yield Usage(columns, count[is_shared], weight, outside, among_siblings)
+        yield Usage(columns, count[is_shared], weight, outside, among_siblings, weight * size / everywhere[columns])
 
 
 def weigh(inside: np.ndarray, outside: np.ndarray) -> np.ndarray:

@@ -61,6 +61,7 @@ def test_a_child_is_narrower_than_its_parent():
         ("liquid nitrogen", "liquid oxygen", "liquid nitrogen & oxygen"),
         ("wind turbine", "steam turbine", "wind & steam turbine"),
         ("环氧树脂", "吸附材料", "环氧树脂与吸附材料"),
+        ("氦气液化", "氦气纯化", "氦气液化与纯化"),
     ],
 )
 def test_a_topic_of_two_subjects_is_named_by_both(first, second, name):
@@ -83,6 +84,41 @@ def test_a_phrase_from_a_corner_of_the_topic_gives_way_to_one_from_all_over():
 def test_a_name_grows_by_what_its_topic_says_in_other_forms():
     titles = ["carbon dioxide liquefaction"] * 2 + ["liquefying of carbon dioxide"] * 4 + ["carbon dioxide"] * 4
     assert name_first(titles) == "carbon dioxide liquefaction"
+
+
+def list_things(count):
+    return [f"thing{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"[:count]]
+
+
+def test_a_phrase_that_few_titles_have_gives_way_to_its_head():
+    resins = [f"{kind} resin" for kind in ("alkyd", "silicone", "phenol", "urea")]
+    titles = ["epoxy resin"] * 5 + resins + ["resin"] * 2 + ["flame retardant"] * 4 + list_things(15)
+    assert name_first(titles) == "resin & flame retardant"
+
+
+def test_a_phrase_that_only_abstracts_have_names_no_topic_of_titles():
+    abstract = ", ".join(["feed stream", *(f"filler{letter}" for letter in "abcdefghijklmnopqrst")])
+    clusters = [[("cold box", abstract)] * 6, [("burner", abstract.removeprefix("feed stream"))] * 6]
+    wording = find_wording(clusters, [6, 6])[0]
+    assert "feed stream" in wording.keywords
+    assert "feed stream" not in wording.phrases
+
+
+@pytest.mark.parametrize(("other", "name"), [("burner", "metal hydride"), ("metal hydride", "metal hydride pump")])
+def test_a_phrase_that_is_mostly_another_topic_s_gets_the_word_that_sets_it_apart(other, name):
+    abstract = ", ".join(f"filler{letter}" for letter in "abcdefghijklmnopqrst")
+    titles = ["metal hydride"] * 16 + ["metal hydride pump"] * 4, [other] * 20, ["valve"] * 20
+    clusters = [[(title, abstract) for title in own] for own in titles]
+    assert name_cluster(find_wording(clusters, [20, 60, 2000])[0], 0) == name
+
+
+def test_one_real_word_gets_a_second():
+    assert name_first(["recovery system"] * 16 + ["vapour recovery"] * 4) == "vapour recovery"
+
+
+def test_two_things_done_with_one_subject_are_both_named():
+    titles = ["helium liquefaction"] * 5 + ["liquefying of helium"] * 12 + ["helium purification"] * 4
+    assert name_first([*titles, *["helium"] * 9]) == "helium liquefaction & purification"
 
 
 def test_a_query_s_phrase_is_completed_by_the_word_that_sets_it_apart():
