@@ -53,9 +53,9 @@ from stk_train.encoder.load import load_model
 from stk_train.hardware import Hardware, start_hardware
 from stk_train.maps.affinities import compute_affinities
 from stk_train.parallel import run_all
+from stk_train.process import own_process
 from stk_train.scoring.protocol import Partition, Protocol, partition
 from stk_train.training.assembly import make_method
-from stk_train.training.heap import own_process
 from stk_train.training.loop import Trainer
 from stk_train.training.schedule import Schedule
 
@@ -282,6 +282,8 @@ def main() -> None:
         parser.add_argument(name, type=int, default=default)
     options = parser.parse_args()
 
+    # The contenders' processes inherit its setting for OpenMP, so the peers that run on torch have it too.
+    own_process()
     if options.busy:
         multiprocessing.Process(target=keep_busy, daemon=True).start()
     work, unit, peers = works[options.work]

@@ -13,7 +13,7 @@ from stk_train.config.schema import Recipe, describe_keys
 from stk_train.config.section import Section
 from stk_train.errors import UserError
 from stk_train.nodes import watching_processes
-from stk_train.training.heap import own_process
+from stk_train.process import own_process
 lazy from stk_train.commands.assign import write_assignments
 lazy from stk_train.commands.compare import compare
 lazy from stk_train.commands.edit import edit

@@ -9,7 +9,7 @@ import torch
 
 from stk_train.errors import UserError
 from stk_train.hardware import Hardware
-from stk_train.training.heap import keeping_freed_memory
+from stk_train.process import keeping_freed_memory
 from stk_train.training.method import Method
 from stk_train.training.schedule import Schedule
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 import pytest
 
 from stk_train import UserError, open_run
@@ -75,3 +76,16 @@ def test_an_unreadable_file_is_refused_before_any_embedding(topics_run, monkeypa
     with pytest.raises(UserError, match="cannot read these documents"):
         open_run(topics_run).assign(UNREADABLE)
     assert not embedded
+
+
+def test_the_runs_own_texts_keep_their_places_in_any_precision(topics_run, monkeypatch, hardware):
+    run, exact = open_run(topics_run), newcomers.embed
+    own = read_csv(topics_run / "clusters.csv")[20:60]
+
+    def embed_roughly(*given):
+        vectors = exact(*given)
+        return vectors + 0.1 * vectors.std() * np.random.default_rng(0).standard_normal(vectors.shape, np.float32)
+
+    monkeypatch.setattr(newcomers, "embed", embed_roughly)
+    placed = run.assign([{name: row[name] for name in ("title", "abstract")} for row in own])
+    np.testing.assert_allclose(placed["x"], [float(row["x"]) for row in own], atol=1e-3)

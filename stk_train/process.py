@@ -1,6 +1,9 @@
-"""glibc hands freed memory back after every step, and faulting it in again costs a large model a tenth of its time."""
+"""Settings of the whole process. A command may change them for good, and a notebook keeps its own."""
 
+import atexit
 import ctypes
+import gc
+import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,19 +13,27 @@ from threading import Event
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _TRIM_BYTES, _MMAP_BYTES = 64 << 20, 32 << 20
 _NEVER = -1
+# Importing the libraries makes millions of objects, which the collector would go through again and again.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+# OpenMP's default of 300,000 has a thread spin for the one that another program has pushed off its core.
+_SPINS_BEFORE_SLEEP = 1000
 _owns_process = Event()
 
 
 def own_process() -> None:
-    """Notes that the process ends with this command, so that its allocator may be changed for good."""
+    """Tunes a process that ends with this command. Call it before torch is imported."""
     _owns_process.set()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("GOMP_SPINCOUNT", str(_SPINS_BEFORE_SLEEP))
 
 
 @contextmanager
 def keeping_freed_memory() -> Iterator[None]:
     """Inside it, glibc keeps freed memory for reuse, and hands it back at the end.
 
-    It does nothing without glibc, or in a notebook, since glibc never again tunes its thresholds by itself.
+    Faulting it in again after every step costs a large model a tenth of its time.
+    This does nothing without glibc, or in a notebook, since glibc never again tunes its thresholds by itself.
     """
     if platform.libc_ver()[0] != "glibc" or not _owns_process.is_set():
         yield
