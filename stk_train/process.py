@@ -1,6 +1,5 @@
 """Settings of the whole process. A command may change them for good, and a notebook keeps its own."""
 
-import atexit
 import ctypes
 import gc
 import os
@@ -24,7 +23,6 @@ def own_process() -> None:
     """Tunes a process that ends with this command. Call it before torch is imported."""
     _owns_process.set()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
     os.environ.setdefault("GOMP_SPINCOUNT", str(_SPINS_BEFORE_SLEEP))
 
 

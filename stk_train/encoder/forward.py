@@ -26,6 +26,8 @@ from stk_train.hardware import Hardware
 _CPU_GROUP = (2048, 128)
 _GPU_GROUP = (131_072, 8192)
 _MIN_GROUP_TOKENS = 256
+# So few stay in the cache between the steps of a layer.
+_INT8_GROUP_TOKENS = 512
 
 
 class Encoder(torch.nn.Module):
@@ -130,7 +132,8 @@ class Encoder(torch.nn.Module):
         # Threads would draw their dropout in any order.
         if not self.path.on_threads or self._drops_out():
             return torch.cat([run_group(group) for group in self._group(lengths, self.group_tokens)])
-        most = min(self.group_tokens, sum(lengths) // torch.get_num_threads() + lengths[0])
+        limit = _INT8_GROUP_TOKENS if self.path.quantiser else self.group_tokens
+        most = min(limit, sum(lengths) // torch.get_num_threads() + lengths[0])
         return torch.cat(share_out(run_group, self._group(lengths, most)))
 
     def _differentiate(self, framed: Sequence[np.ndarray], lengths: np.ndarray) -> torch.Tensor:
