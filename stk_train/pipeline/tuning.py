@@ -1,6 +1,5 @@
 """A run with a model, as every process goes through it: load, train, score, resume, export."""
 
-import gc
 import math
 import time
 from collections.abc import Callable
@@ -54,7 +53,6 @@ def run_model[Outcome](plan: Plan, finish: Callable[[Recorder, EmbeddedCorpus], 
         # Clustering needs neither the weights nor the optimiser's memory.
         del run
         hardware.accelerator.free_memory()
-        gc.collect()
         outcome = hardware.on_main(lambda: finish(cast(Recorder, recorder), embedded))
     hardware.accelerator.end_training()
     return outcome
