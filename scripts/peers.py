@@ -23,7 +23,7 @@ import numpy as np
 
 MAX_LENGTH = 128
 THREADS = os.process_cpu_count() or 1
-# Small batches, one on each core, are these runtimes' fastest form on a CPU.
+# Small batches of like length have next to no padding, and stay in the cache.
 _BATCH_TOKENS = 512
 
 
@@ -85,11 +85,14 @@ def run_openvino(file: str, model_name: str) -> None:
     """Times the ONNX copy of a model on the texts in `file`, in the precision that OpenVINO chooses."""
     from openvino import Core
 
-    model = Core().compile_model(_download(model_name, "onnx/model.onnx"), "CPU", {"PERFORMANCE_HINT": "THROUGHPUT"})
-    _time_embedding(file, model_name, lambda inputs: model.create_infer_request().infer(inputs)[0])
+    model = Core().compile_model(_download(model_name, "onnx/model.onnx"), "CPU")
+    # Requests from several Python threads can hang, so one request uses all the cores.
+    _time_embedding(file, model_name, lambda inputs: model(inputs)[0], workers=1)
 
 
-def _time_embedding(file: str, model_name: str, run: Callable[[dict[str, np.ndarray]], np.ndarray]) -> None:
+def _time_embedding(
+    file: str, model_name: str, run: Callable[[dict[str, np.ndarray]], np.ndarray], workers: int = THREADS
+) -> None:
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(_download(model_name, "tokenizer.json"))
@@ -108,8 +111,8 @@ def _time_embedding(file: str, model_name: str, run: Callable[[dict[str, np.ndar
             if not batches or len(batches[-1]) * len(batches[-1][0]) >= _BATCH_TOKENS:
                 batches.append([])
             batches[-1].append(row)
-        with ThreadPoolExecutor(THREADS) as pool:
-            list(pool.map(embed_batch, batches))
+        with ThreadPoolExecutor(workers) as pool:
+            list((pool.map if workers > 1 else map)(embed_batch, batches))
 
     texts = _read(file)
     embed(texts[:32])

@@ -117,6 +117,7 @@ def two_processes():
         "WORLD_SIZE": "2",
         "LOCAL_WORLD_SIZE": "2",
         "MASTER_ADDR": "127.0.0.1",
+        "OMP_NUM_THREADS": "1",
         "MASTER_PORT": str(find_free_port()),
         "ACCELERATE_USE_CPU": "true",
     }
