@@ -92,4 +92,6 @@ if __name__ == "__main__":
     if len(sys.argv) < 2 or sys.argv[1] not in commands:
         sys.exit(__doc__)
     set_up()
+    # The install compiles nothing. With no bytecode kept, every start would spend 20 s on compiling the libraries.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     commands[sys.argv[1]](sys.argv[2:])
