@@ -83,7 +83,7 @@ def test_top_layers_train_on_frozen_ones_in_int8(tiny, hardware, activation_byte
 
 
 def test_a_model_that_rounding_would_spoil_keeps_its_precision(tiny, hardware, monkeypatch):
-    monkeypatch.setattr(int8, "_LARGEST_WEIGHT", 1)
+    monkeypatch.setattr(int8, "LARGEST_WEIGHT", 1)
     encoder = quantised(load_lively(tiny("bert")), hardware)
     ours = embed(encoder, encoder.tokenize(TEXTS), hardware)
     np.testing.assert_allclose(ours, load_lively(tiny("bert")).encode(TEXTS), atol=1e-4)

@@ -1,4 +1,4 @@
-"""BERT's layers in 8-bit integers, for passes with no gradient on an x86 CPU. Their products take half the time."""
+"""BERT's layers in 8-bit integers, for passes with no gradient on an x86 CPU. Products are then far faster."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -6,15 +6,10 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.functional import pad
 
 from stk_train.encoder.fast import kernels, rows
-
-# These are the operators that torch.compile emits for a quantised linear layer.
-_ONEDNN = torch.ops.onednn
-# AVX2 adds each pair of products in 16 bits, which weights of 8 bits would overflow.
-_LARGEST_WEIGHT = 63
-# No bias, an unscaled output in fp32, and no activation.
-_PLAIN_FP32: tuple[object, ...] = None, 1.0, 0, torch.float32, "none", [], ""
+from stk_train.encoder.fast.byte_products import LARGEST_WEIGHT, SPAN, WEIGHT_NORM, prepare_product
 
 
 class Quantiser:
@@ -43,8 +38,8 @@ class _Layer(torch.nn.Module):
         attention, outputs = layer.attention.self, (layer.attention.output, layer.output)
         self.heads, self.scaling = attention.num_attention_heads, attention.attention_head_size**-0.5
         self.project = _Products(peaks[attention.query], attention.query, attention.key, attention.value)
-        linears = outputs[0].dense, layer.intermediate.dense, outputs[1].dense
-        self.merge, self.widen, self.narrow = (_Products(peaks[one], one) for one in linears)
+        self.merge, self.widen = (_Products(peaks[one], one) for one in (outputs[0].dense, layer.intermediate.dense))
+        self.narrow = _Products(peaks[outputs[1].dense], outputs[1].dense, zero=rows.GELU_ZERO)
         norms = (one.LayerNorm for one in outputs)
         self.norms = [(one.weight.detach().numpy(), one.bias.detach().numpy(), one.eps) for one in norms]
 
@@ -61,23 +56,19 @@ class _Layer(torch.nn.Module):
 class _Products:
     """Linear layers that share an input, which is rounded once."""
 
-    def __init__(self, peaks: torch.Tensor, *linears: torch.nn.Linear) -> None:
+    def __init__(self, peaks: torch.Tensor, *linears: torch.nn.Linear, zero: int = rows.ZERO) -> None:
         outliers = (peaks * sum(one.weight.norm(dim=0) for one in linears)).topk(rows.OUTLIERS).indices
         self.outliers, self.parts = outliers.numpy(), []
         for linear in linears:
             weight = linear.weight.index_fill(1, outliers, 0)
-            scales = weight.abs().amax(dim=1).clamp(min=1e-20) / _LARGEST_WEIGHT
-            whole = weight.div_(scales[:, None]).round_()
-            packed = _ONEDNN.qlinear_prepack(whole.char(), None), scales, torch.zeros(len(whole), dtype=torch.long)
-            rest = torch.vstack([linear.weight[:, outliers].T, whole.sum(dim=1) * scales, linear.bias])
-            self.parts.append((packed, rest.contiguous().numpy()))
+            groups = pad(weight, (0, -linear.in_features % SPAN)).view(len(weight), -1, SPAN // 4, 2, 2)
+            longest = groups.square().sum(dim=2).sum(dim=3).amax(dim=(1, 2)).sqrt()
+            scales = torch.maximum(weight.abs().amax(dim=1) / LARGEST_WEIGHT, longest / WEIGHT_NORM).clamp(min=1e-20)
+            rest = torch.vstack([linear.weight[:, outliers].T, scales, linear.bias])
+            self.parts.append((prepare_product(weight.div_(scales[:, None]).round_(), zero), rest.contiguous().numpy()))
 
     def __call__(self, values: np.ndarray) -> list[tuple[np.ndarray, rows.Terms]]:
         return self.multiply(rows.round_rows(values, self.outliers))
 
     def multiply(self, rounded: rows.Rounded) -> list[tuple[np.ndarray, rows.Terms]]:
-        input = torch.from_numpy(rounded[0]), 1.0, 0
-        return [
-            (_ONEDNN.qlinear_pointwise(*input, *packed, *_PLAIN_FP32).numpy(), (rounded[1], rest))
-            for packed, rest in self.parts
-        ]
+        return [(product(rounded[0]), (rounded[1], rest)) for product, rest in self.parts]

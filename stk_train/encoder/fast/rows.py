@@ -5,18 +5,23 @@ from numba import njit
 from numpy import float32, int32, uint8
 from scipy.special import ndtr
 
+from stk_train.encoder.fast.byte_products import INPUT_NORM, SPAN
+
 OUTLIERS = 12
 """So many columns of a layer's input stay in fp32. A few are far larger than the rest, and would take up its range."""
+ZERO, GELU_ZERO = 128, 24
+"""The byte that stands for 0. GELU's output is never far below it."""
 
 Rounded = tuple[np.ndarray, np.ndarray]
-"""Rows as bytes, and for each row its outliers, what a byte of 0 stands for, and what each further one adds."""
+"""Rows as bytes, and for each row its outliers and what one step of a byte stands for."""
 Terms = tuple[np.ndarray, np.ndarray]
-"""What completes a product of bytes: the second part of its input, and rows for the outliers, the 0 and the bias."""
+"""What completes a product of bytes: the second part of its input, and rows for the outliers, scale and bias."""
 
 # GELU is x times the normal distribution function, which is flat beyond this. The polynomial is right to 0.0002.
 _FLAT = float32(4)
 _NODES = _FLAT * np.cos(np.linspace(0, 1.57, 100))
 _SERIES = tuple(np.polyfit(_NODES**2, (ndtr(_NODES) - 0.5) / _NODES, 6, w=_NODES).astype(float32))
+_IN_FIRST_GROUP = (np.arange(SPAN) % 4 < 2).astype(float32)
 
 _compiled = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
@@ -24,9 +29,9 @@ _compiled = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 @_compiled
 def round_rows(values: np.ndarray, outliers: np.ndarray) -> Rounded:
     """`values` in bytes, but for the columns in `outliers`. Each row has its own range, whatever its neighbours."""
-    rounded, rest = np.empty(values.shape, uint8), np.empty((len(values), OUTLIERS + 2), float32)
+    rounded, rest = np.empty(values.shape, uint8), np.empty((len(values), OUTLIERS + 1), float32)
     for row in range(len(values)):
-        _round(values[row], outliers, rounded[row], rest[row])
+        _round(values[row], outliers, ZERO, rounded[row], rest[row])
     return rounded, rest
 
 
@@ -41,7 +46,7 @@ def restore(product: np.ndarray, terms: Terms) -> np.ndarray:
 @_compiled
 def activate(product: np.ndarray, terms: Terms, outliers: np.ndarray) -> Rounded:
     """As `restore`, followed by GELU and by `round_rows` with these `outliers`."""
-    rounded, rest = np.empty(product.shape, uint8), np.empty((len(product), OUTLIERS + 2), float32)
+    rounded, rest = np.empty(product.shape, uint8), np.empty((len(product), OUTLIERS + 1), float32)
     for row in range(len(product)):
         values = product[row]
         _restore(values, terms, row)
@@ -51,7 +56,7 @@ def activate(product: np.ndarray, terms: Terms, outliers: np.ndarray) -> Rounded
             for term in range(len(_SERIES)):
                 series = series * (bounded * bounded) + _SERIES[term]
             values[i] = value * (float32(0.5) + bounded * series)
-        _round(values, outliers, rounded[row], rest[row])
+        _round(values, outliers, GELU_ZERO, rounded[row], rest[row])
     return rounded, rest
 
 
@@ -79,7 +84,7 @@ def normalise(
 def _restore(values: np.ndarray, terms: Terms, row: int) -> None:
     rest, weights = terms[0][row], terms[1]
     for i in range(len(values)):
-        values[i] = values[i] * rest[-1] + rest[-2] * weights[-2, i] + weights[-1, i]
+        values[i] = values[i] * rest[-1] * weights[-2, i] + weights[-1, i]
     for at in range(0, OUTLIERS, 4):
         a, b, c, d = rest[at], rest[at + 1], rest[at + 2], rest[at + 3]
         for i in range(len(values)):
@@ -87,17 +92,23 @@ def _restore(values: np.ndarray, terms: Terms, row: int) -> None:
 
 
 @_compiled
-def _round(values: np.ndarray, outliers: np.ndarray, rounded: np.ndarray, rest: np.ndarray) -> None:
+def _round(values: np.ndarray, outliers: np.ndarray, zero: int, rounded: np.ndarray, rest: np.ndarray) -> None:
     for at in range(OUTLIERS):
         rest[at], values[outliers[at]] = values[outliers[at]], 0
-    least = most = values[0]
+    up, down = float32(1 / (255 - zero)), float32(-1 / zero)
+    step, longest = float32(1e-20), float32(0)
     for i in range(len(values)):
-        least = values[i] if values[i] < least else least
-        most = values[i] if values[i] > most else most
-    step = max((most - least) / float32(255), float32(1e-20))
-    scale = float32(1) / step
+        needed = max(values[i] * up, values[i] * down)
+        step = needed if needed > step else step
+    for start in range(0, len(values), SPAN):
+        span, first, both = values[start : start + SPAN], float32(0), float32(0)
+        for i in range(len(span)):
+            first += span[i] * span[i] * _IN_FIRST_GROUP[i]
+            both += span[i] * span[i]
+        longest = max(longest, first, both - first)
+    rest[-1] = step = max(step, np.sqrt(longest) / float32(INPUT_NORM))
+    scale, offset = float32(1) / step, float32(zero + 0.5)
     for i in range(len(values)):
-        rounded[i] = int32((values[i] - least) * scale + float32(0.5))
-    rest[-2], rest[-1] = least, step
+        rounded[i] = int32(values[i] * scale + offset)
     for at in range(OUTLIERS):
         values[outliers[at]] = rest[at]
