@@ -31,6 +31,8 @@ _MAX_STARTS, _STARTED_CENTRES = 20, 200
 _LEAST_SHARE, _LEAST_TEXTS = 1 / 12, 3
 # Uneven clusters always cut fewer links, so they must win by this factor.
 _UNEVEN_MARGIN = 1.075
+# A rival whose sizes vary less than this much more is only another cut, and needs that margin twice.
+_UNEVEN_SPREAD = 1.25
 _OWN_VOTE, _VOTING_HOPS = 0.25, 3
 
 
@@ -129,8 +131,8 @@ class Partitioner:
             return measure_separation(self._unit_features, clusters) / np.sqrt(cut + 1e-3)
 
         best = max(even, key=lambda clusters: measure_separation(self._unit_features, clusters))
-        bar = max(_UNEVEN_MARGIN * weigh(best), 0)
-        rivals = [(weigh(one), one) for one in uneven]
+        bar, spread = max(_UNEVEN_MARGIN * weigh(best), 0), _UNEVEN_SPREAD * np.bincount(best).std()
+        rivals = [(weigh(one) / (1 if np.bincount(one).std() >= spread else _UNEVEN_MARGIN), one) for one in uneven]
         return max([(bar, best), *rivals], key=lambda rival: rival[0])[1]
 
     def _redraw(self, clusters: np.ndarray, parents: np.ndarray) -> np.ndarray:

@@ -2,14 +2,14 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from sklearn.metrics import normalized_mutual_info_score, silhouette_samples
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score, silhouette_samples
 from sklearn.preprocessing import normalize
 
 from stk_train.config.schema import TopicsConfig
 from stk_train.results import NONE
 from stk_train.scoring.noise import shuffle_words
 from stk_train.scoring.silhouette import Reference
-from stk_train.topics.count import find_k
+from stk_train.topics.count import compute_ari, find_k, find_middle_of_best
 from stk_train.topics.kmeans import fit_kmeans
 from stk_train.topics.lexical import compute_lexical_vectors
 from stk_train.topics.partition import Partitioner
@@ -51,6 +51,21 @@ def test_the_number_of_planted_groups_is_found(groups):
     curve = find_k(points, max_k=100, threads=1)
     assert curve.k == pytest.approx(groups, rel=0.1)
     assert curve.k not in curve.runners_up
+
+
+@pytest.mark.parametrize("counts", [(1, 1), (1, 4), (3, 7), (40, 40)])
+def test_the_ari_equals_scikit_learns(counts):
+    generator = np.random.default_rng(0)
+    one = generator.integers(counts[0], size=3000)
+    other = np.where(generator.random(3000) < 0.7, one, generator.integers(counts[1], size=3000))
+    assert compute_ari(one, other) == pytest.approx(adjusted_rand_score(one, other))
+
+
+def test_a_plateau_gives_its_middle_whichever_end_is_ahead():
+    for plateau in ([1, 0.99, 0.99, 0.99, 0.99], [0.99, 0.99, 0.99, 0.99, 1]):
+        assert find_middle_of_best(np.array([0.5, *plateau, 0.9])) == 3
+    # The valley between two peaks is no middle.
+    assert find_middle_of_best(np.array([0.99, 0.7, 1])) == 2
 
 
 def test_a_few_labels_decide_which_groups_belong_together():
