@@ -43,3 +43,8 @@ def _find_least(costs: np.ndarray, count: int) -> np.ndarray:
     columns = np.hstack([grouped, np.tile(np.arange(width * _GROUP, size), (len(costs), 1))])
     least = np.take_along_axis(costs, columns, axis=1).argpartition(count - 1, axis=1)[:, :count]
     return np.take_along_axis(columns, least, axis=1)
+
+
+def scale_to_unit(vectors: np.ndarray) -> np.ndarray:
+    """The rows of `vectors` at length 1. Unlike scikit-learn's, it is quick on few rows, and takes none too."""
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)

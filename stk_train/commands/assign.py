@@ -31,7 +31,7 @@ def write_assignments(request: Request) -> None:
     if not out or out.suffix.lower() not in (".csv", ".xlsx"):
         raise UserError("Name the .csv or .xlsx file to write, such as out=assigned.csv.")
     if not is_main_process():
-        deque(embed_blocks(_read(request)[0]), maxlen=0)
+        deque(embed_blocks(*_read(request)), maxlen=0)
         return
     with _reserving(out):
         if out.suffix.lower() == ".csv":

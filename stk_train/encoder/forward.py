@@ -42,6 +42,8 @@ class Encoder(torch.nn.Module):
         self.model, self.config = model, model[0].auto_model.config.get_text_config()
         self.tokenize = Tokenizer(model)
         self.stack, self.frozen_layers, self.looks_up = find_stack(model[0].auto_model), 0, False
+        self.frozen_stack = self.stack
+        self.dropouts = [one for one in model.modules() if isinstance(one, torch.nn.Dropout)]
         self.may_replay = hardware.cuda_graphs
         self.replayer: Replayer | None = None
         self.group_tokens, self.group_padding = _CPU_GROUP if hardware.on_cpu else _GPU_GROUP
@@ -78,6 +80,7 @@ class Encoder(torch.nn.Module):
 
         The rows must come longest first.
         """
+        assert self.frozen_stack
         with using_stack(self.model[0].auto_model, self.frozen_stack):
             return self._infer(self.batching.run_tokens, framed)
 
@@ -159,8 +162,7 @@ class Encoder(torch.nn.Module):
 
     def _drops_out(self) -> bool:
         # Encoders that are not BERT may keep their rates anywhere.
-        rates = (one.p for one in self.model.modules() if isinstance(one, torch.nn.Dropout))
-        return self.training and (not self.stack or any(rates))
+        return self.training and (not self.stack or any(one.p for one in self.dropouts))
 
     def _lighten(self, layers: torch.nn.ModuleList) -> torch.nn.ModuleList:
         return self.path.quantiser(layers) if self.path.quantiser else layers

@@ -9,8 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from stk_train.console import hiding_progress, progress, say
+from stk_train.corpus.counting import duplicate_key
 from stk_train.corpus.language import classify, find_main_language
 from stk_train.maps.placing import place_among
+from stk_train.pipeline.appending import list_keys
 from stk_train.pipeline.newcomers import Newcomers, drop_topic_layer
 from stk_train.report.finished_run import FinishedRun
 from stk_train.report.spreadsheet import tabulate_records
@@ -23,17 +25,23 @@ _BLOCK = 16_384
 _MAX_KNOWN_TEXTS = 10_000
 
 
-def embed_blocks(newcomers: Newcomers) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+def embed_blocks(newcomers: Newcomers, known: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """For each block of the distinct texts of `newcomers`: their positions, vectors, and whether each can be read.
 
-    Launched processes share the embedding, so each of them must go through all the blocks.
+    `known` has the vectors of their run. Launched processes share the embedding, so each must go through all blocks.
     """
     texts = np.arange(newcomers.counts.distinct)
     newcomers.check_readable(texts)
+    keys = list_keys(newcomers.run.records, None) if newcomers.ready is None else []
+    own = {key: row for row, key in enumerate(keys)}
     with progress("Assigning", len(texts), "text") as bar:
         for rows in np.split(texts, range(_BLOCK, len(texts), _BLOCK)):
-            with hiding_progress():
-                vectors, is_readable = newcomers.embed(rows)
+            # Another precision would give one of the run's own texts a slightly different vector, and it must not move.
+            twins = np.array([own.get(duplicate_key(text), NONE) for text in newcomers.records.list_texts(rows)])
+            vectors, is_readable, is_new = known[twins], np.ones(len(rows), dtype=bool), twins == NONE
+            if is_new.any():
+                with hiding_progress():
+                    vectors[is_new], is_readable[is_new] = newcomers.embed(rows[is_new])
             yield rows, vectors, is_readable
             bar.update(len(rows))
 
@@ -47,16 +55,11 @@ def assign_blocks(newcomers: Newcomers, known: np.ndarray) -> Iterator[pa.Table]
     records, size, tree = newcomers.records, newcomers.counts.distinct, run.tree
     labels, firmness = np.empty((len(tree.levels), size), dtype=int), np.empty(size)
     points, fits, is_unread = np.empty((size, 2), np.float32), np.empty(size, bool), np.empty(size, bool)
-    strangers, own = _Strangers(run, known, threads), {}
-    if newcomers.ready is None:
-        own = {text: row for row, text in enumerate(run.records.list_texts(np.arange(len(known))))}
+    strangers = _Strangers(run, known, threads)
     # Texts are numbered as they first appear, so the records before a text's first have only earlier texts.
     starts = np.concatenate([[0], records.first_rows[1:], [len(records.distinct_of)]])
-    for rows, vectors, is_readable in embed_blocks(newcomers):
+    for rows, vectors, is_readable in embed_blocks(newcomers, known):
         texts = records.list_texts(rows)
-        # Another precision gives one of the run's own texts a slightly different vector, and it must not move.
-        twins = np.array([own.get(text, NONE) for text in texts])
-        vectors[twins != NONE] = known[twins[twins != NONE]]
         with hiding_progress():
             peers = find_peers(known, vectors, threads)
             fits[rows] = peers.is_known | (is_readable & ~strangers.find(vectors, texts))

@@ -110,7 +110,7 @@ class MappedCorpus:
         draw_curve(folder / "elbow.png", result.curve, result.k)
         finished = FinishedRun(store, result, self.records, tree, points)
         table = finished.tabulate_records()
-        write_csv(folder / "clusters.csv", table)
+        write_csv(folder / "clusters.csv", [table])
         write_workbook(folder / "clusters.xlsx", table, finished)
         write_report(finished)
         say(list_largest(tree))

@@ -102,12 +102,12 @@ def iterate_rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
         yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
-def write_csv(path: Path, table: pa.Table | Iterable[pa.Table]) -> None:
-    """Writes `table`, or its parts as they come, to `path`, so that a spreadsheet takes no cell for a formula."""
+def write_csv(path: Path, parts: Iterable[pa.Table]) -> None:
+    """Writes the `parts` of a table, as they come, to `path`, so that a spreadsheet takes no cell for a formula."""
     # The byte-order mark is how Excel recognises UTF-8.
     with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
-        for number, part in enumerate([table] if isinstance(table, pa.Table) else table):
+        for number, part in enumerate(parts):
             if not number:
                 writer.writerow(map(_keep_as_text, part.column_names))
             writer.writerows(map(_keep_as_text, row) for row in iterate_rows(part))

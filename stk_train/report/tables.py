@@ -23,7 +23,7 @@ def format_markdown(rows: Sequence[Row]) -> str:
 def write_rows(path: Path, rows: Sequence[Row]) -> None:
     """Writes `rows` to the CSV file `path`. A score's standard deviation gets a column of its own."""
     records = [dict(cell for name, value in row.items() for cell in _split(name, value)) for row in rows]
-    write_csv(path, pa.table({name: [record.get(name) for record in records] for name in _list_names(records)}))
+    write_csv(path, [pa.table({name: [record.get(name) for record in records] for name in _list_names(records)})])
 
 
 def _list_names(rows: Sequence[Row]) -> list[str]:

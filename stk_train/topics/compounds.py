@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stk_train.topics.phrases import Phrase, Word, count_words, is_clause, weigh_length
+from stk_train.topics.phrases import Phrase, Word, count_words, is_clause, is_padded, weigh_length
 from stk_train.topics.terms import HAN_CHARACTER, Term, find_stems, is_generic, join_words
 
 _NAMES, _COMPOUNDS = 10, 3
@@ -192,13 +192,9 @@ def _is_broader(broad: Name, name: Name) -> bool:
     )
 
 
-def _is_padded(term: Term) -> bool:
-    return len(term) == 2 and is_generic(term[1])
-
-
 def _is_slight(term: Term) -> bool:
     """One real word, unless it has three Chinese characters or more, which make a term."""
-    return _is_padded(term) or (len(term) == 1 and (len(term[0]) < 3 or not HAN_CHARACTER.match(term[0])))
+    return is_padded(term) or (len(term) == 1 and (len(term[0]) < 3 or not HAN_CHARACTER.match(term[0])))
 
 
 def _measure_gain(first: Phrase, second: Phrase) -> float:
@@ -231,7 +227,7 @@ def _says_more(longer: Phrase, phrase: Phrase) -> bool:
 
 def _sharpen(phrase: Phrase, phrases: Sequence[Phrase]) -> Iterator[Name]:
     """Names that say more than `phrase`, although it covers its topic."""
-    is_vague = phrase.held < _OWN_SHARE or _is_padded(phrase.term)
+    is_vague = phrase.held < _OWN_SHARE or is_padded(phrase.term)
     own = [one for one in phrases if one.held >= _OWN_SHARE and one.title_use >= _LEAST_TITLES]
     subjects = {one.term for one in own if len(one.term) == 1}
     for one in own:

@@ -110,9 +110,10 @@ class TermIndex:
         return wordings
 
     def _list_names(self, rows: np.ndarray, terms: Usage, stems: Usage, keywords: tuple[str, ...]) -> tuple[str, ...]:
+        worth = self.ranker.find_worth(terms, stems)
         # In a long text, two words that both occur need have nothing to do with each other.
-        words = self.ranker.list_words(rows, terms, stems) if self.ranker.is_brief and not self.function_words else []
-        names = list(self.composer.compose(self.ranker.rank(rows, terms, stems), words))
+        words = self.ranker.list_words(rows, terms, worth) if self.ranker.is_brief and not self.function_words else []
+        names = list(self.composer.compose(self.ranker.rank(rows, terms, worth), words))
         phrases = tuple(map(self._write, dict.fromkeys(name.parts for name in names)))
         widest = terms.documents[terms.weight > terms.outside].max(initial=0) / len(rows)
         # Where no name covers the topic, its first keywords say more.

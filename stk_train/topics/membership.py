@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from stk_train.neighbours import find_neighbours
+from stk_train.neighbours import find_neighbours, scale_to_unit
 from stk_train.parallel import run_all
 from stk_train.results import NONE
 
@@ -70,8 +70,6 @@ def rank_typical(vectors: np.ndarray, clusters: np.ndarray) -> list[np.ndarray]:
     ranked = []
     for cluster in range(clusters.max() + 1):
         rows = np.flatnonzero(clusters == cluster)
-        # For hundreds of small topics, the checks in sklearn's normalize take longer than the work.
-        own = vectors[rows]
-        unit = own / np.linalg.norm(own, axis=1, keepdims=True).clip(min=1e-12)
+        unit = scale_to_unit(vectors[rows])
         ranked.append(rows[np.argsort(-unit @ unit.mean(axis=0), kind="stable")])
     return ranked

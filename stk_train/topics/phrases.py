@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from stk_train.neighbours import scale_to_unit
 from stk_train.topics.terms import HAN_CHARACTER, Term, find_stems, is_generic
 from stk_train.topics.usage import Usage, weigh
 
@@ -89,10 +90,10 @@ class PhraseRanker:
         self.forms[is_fit] = [_weigh_form(terms[one], self.is_brief) for one in np.flatnonzero(is_fit).tolist()]
         self.forms *= whole**_WHOLE_POWER
 
-    def rank(self, rows: np.ndarray, terms: Usage, stems: Usage) -> list[Phrase]:
-        """The best names, best first, for the topic that has the documents `rows` and uses `terms` and `stems`."""
+    def rank(self, rows: np.ndarray, terms: Usage, worth: np.ndarray) -> list[Phrase]:
+        """The best names, best first, for the topic that has the documents `rows` and `terms` of this `worth`."""
         use = terms.weight
-        meaning = self._find_worth(terms, stems) + _WORDING_WEIGHT * _weigh_for_name(terms)
+        meaning = worth + _WORDING_WEIGHT * _weigh_for_name(terms)
         scores = meaning * use ** (1 + _USE_POWER) / (use + _FAIR_USE) * self.forms[terms.columns]
         scores *= use > terms.outside
         best = np.argsort(-scores, kind="stable")[: min(_CANDIDATES, np.count_nonzero(scores))]
@@ -108,16 +109,19 @@ class PhraseRanker:
         fields = own, map(find_stems, own), covered, directions, *numbers
         return sorted(map(Phrase._make, zip(*fields, strict=True)), key=lambda one: -one.score)
 
-    def list_words(self, rows: np.ndarray, terms: Usage, stems: Usage) -> list[Word]:
-        """The single words that say most, best first, about the topic of `rows`, `terms` and `stems`, as in `rank`."""
-        worth = self._find_worth(terms, stems) * self.is_word[terms.columns]
+    def list_words(self, rows: np.ndarray, terms: Usage, worth: np.ndarray) -> list[Word]:
+        """The single words that say most, best first, about the topic of `rows`, `terms` and `worth`, as in `rank`."""
+        worth = worth * self.is_word[terms.columns]
         best = np.argsort(-worth, kind="stable")[: min(_CANDIDATES, np.count_nonzero(worth))]
         keys = [self.terms[column][0] for column in terms.columns[best]]
         has_stems = self._cover(rows, terms.columns[best])[1] > 0
         return list(map(Word, keys, worth[best].tolist(), terms.weight[best].tolist(), has_stems, strict=True))
 
-    def _find_worth(self, terms: Usage, stems: Usage) -> np.ndarray:
-        """A word that most of a topic has is worth something even if others have it too, as "liquefaction" is."""
+    def find_worth(self, terms: Usage, stems: Usage) -> np.ndarray:
+        """How much each of a topic's `terms` says about it, by the topic's use of their `stems`.
+
+        A word that most of a topic has is worth something even if others have it too, as "liquefaction" is.
+        """
         worth = np.zeros(self.stems.shape[1])
         worth[stems.columns] = _weigh_for_name(stems) + _COMMON_WEIGHT * stems.weight**2
         places, columns, sizes = _read_rows(self.stems, terms.columns)
@@ -139,8 +143,7 @@ class PhraseRanker:
         if self.vectors is None:
             return [None] * uses.shape[1], np.ones(uses.shape[1])
         vectors = self.vectors[rows]
-        sums = np.vstack([vectors.sum(axis=0), uses.T @ vectors])
-        units = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-12)
+        units = scale_to_unit(np.vstack([vectors.sum(axis=0), uses.T @ vectors]))
         return list(units[1:]), (units[1:] @ units[0]).clip(min=0.05)
 
 
@@ -154,6 +157,11 @@ def count_words(term: Term) -> int:
 def is_clause(term: Term) -> bool:
     """Whether `term` starts like a verb with its object, as "removing sulfur" does."""
     return len(term) > 1 and term[0].endswith("ing")
+
+
+def is_padded(term: Term) -> bool:
+    """Whether `term` is one word and a generic one, as "storage system" is."""
+    return len(term) == 2 and is_generic(term[1])
 
 
 def weigh_length(term: Term, is_brief: bool = False) -> float:
@@ -179,7 +187,7 @@ def _weigh_form(term: Term, is_brief: bool) -> float:
         return weight * _CLAUSE_WEIGHT
     if term[-1].endswith("ing"):
         return weight * _GERUND_WEIGHT
-    return weight * _PADDED_WEIGHT if len(term) == 2 and is_generic(term[1]) else weight
+    return weight * _PADDED_WEIGHT if is_padded(term) else weight
 
 
 def _index_stems(terms: Sequence[Term]) -> csr_array:

@@ -14,7 +14,7 @@ from sentence_transformers.sentence_transformer.modules import Dense, Normalize
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
-from stk_train.neighbours import find_neighbours
+from stk_train.neighbours import find_neighbours, scale_to_unit
 
 _WHITENING_POWER = 0.4
 _REGIONS = 1024
@@ -42,9 +42,9 @@ class TopicLayer:
 
     def apply(self, vectors: np.ndarray) -> np.ndarray:
         """Unit vectors of the shape (texts, encoder's size + topic space's size), from the encoder's `vectors`."""
-        unit = _scale_to_unit(vectors)
+        unit = scale_to_unit(vectors)
         places = _list_features(unit, self.centres, self.thresholds) @ self.weights + self.offset
-        return _scale_to_unit(np.hstack([(1 - self.share) ** 0.5 * unit @ self.whitening, self.share**0.5 * places]))
+        return scale_to_unit(np.hstack([(1 - self.share) ** 0.5 * unit @ self.whitening, self.share**0.5 * places]))
 
     def make_modules(self) -> list[torch.nn.Module]:
         """Plain sentence-transformers modules that compute `apply`."""
@@ -96,11 +96,6 @@ def fit_topic_layer(vectors: np.ndarray, places: np.ndarray, strength: float, se
     weights = weights.astype(np.float32)
     weights /= max(np.sqrt(np.square(features @ weights).sum(axis=1).mean()), 1e-6)
     return TopicLayer(fit_whitening(unit, strength), centres, thresholds, weights, -mean @ weights)
-
-
-def _scale_to_unit(vectors: np.ndarray) -> np.ndarray:
-    """Unlike scikit-learn's, it takes no rows too, as where no held-back text can be cut in two."""
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
 
 
 def _list_features(unit: np.ndarray, centres: np.ndarray, thresholds: np.ndarray) -> np.ndarray:

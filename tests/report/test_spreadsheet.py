@@ -23,7 +23,7 @@ def tabulate(cells):
 
 
 def test_cells_stay_text_and_no_column_is_lost(tmp_path):
-    write_csv(tmp_path / "a.csv", tabulate(CELLS))
+    write_csv(tmp_path / "a.csv", [tabulate(CELLS)])
     rows = read_csv(tmp_path / "a.csv")
     assert [row["title"] for row in rows] == [f"'{cell}" for cell in CELLS[:4]] + CELLS[4:]
     assert list(rows[0].values()) == ["1", "0", "储氢", "0.7", "0.1", "2.5", "0", "储氢", "'=1+1", "old", "older"]
