@@ -16,10 +16,11 @@ train:
   temperature: 0.05
   batch_size: 32
   max_length: 64
-  learning_rate: 3.0e-4
   warmup: 0.1
-  max_steps: auto  # 160; for titles alone 1, which leaves the work to the topic layer
-  evaluations: 2
+  # 160 steps at 3e-4. The English default model needs only 64, at half that rate.
+  # Titles alone get 1, which leaves the work to the topic layer.
+  max_steps: auto
+  learning_rate: auto
 
 cluster:
   space: topics

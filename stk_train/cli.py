@@ -13,7 +13,7 @@ from stk_train.config.schema import Recipe, describe_keys
 from stk_train.config.section import Section
 from stk_train.errors import UserError
 from stk_train.nodes import watching_processes
-from stk_train.process import own_process
+from stk_train.process import ending_promptly, own_process
 lazy from stk_train.commands.assign import write_assignments
 lazy from stk_train.commands.compare import compare
 lazy from stk_train.commands.edit import edit
@@ -69,6 +69,13 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(130)
 
 
+@ending_promptly()
+def stk_main() -> None:
+    """Runs the command line as `main` does, in a process that has nothing else to do. It serves `stk`."""
+    main()
+
+
+@ending_promptly()
 def train_main() -> None:
     """Runs the command line as `main` does, with `train` as the command if it names none.
 

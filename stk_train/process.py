@@ -1,9 +1,11 @@
 """Settings of the whole process. A command may change them for good, and a notebook keeps its own."""
 
+import atexit
 import ctypes
 import gc
 import os
 import platform
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event
@@ -24,6 +26,26 @@ def own_process() -> None:
     _owns_process.set()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     os.environ.setdefault("GOMP_SPINCOUNT", str(_SPINS_BEFORE_SLEEP))
+
+
+@contextmanager
+def ending_promptly() -> Iterator[None]:
+    """If its body succeeds, the process ends as soon as the exit handlers that the body registered have run.
+
+    Python would otherwise spend seconds on freeing the libraries' objects one by one.
+    """
+
+    def end() -> None:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)
+
+    atexit.register(end)
+    try:
+        yield
+    except BaseException:
+        atexit.unregister(end)
+        raise
 
 
 @contextmanager

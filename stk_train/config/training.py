@@ -34,12 +34,14 @@ class TrainConfig(Section):
     max_length: int = Field(32, ge=4, description="tokens of each text that are trained on")
     epochs: int = Field(1, ge=1, description="passes over the corpus")
     max_steps: Annotated[int, Field(ge=0)] | Auto | None = Field(
-        None, description="exactly this many steps, in place of train.epochs; auto: 160, or 1 for mere titles"
+        None, description="exactly this many steps, in place of train.epochs; auto: 160 or 64, and 1 for mere titles"
     )
     evaluations: Annotated[int, Field(ge=1)] | Auto = Field(
-        "auto", description="checkpoints scored after step 0; auto: 4, or fewer in a run of under 16 steps"
+        "auto", description="checkpoints scored after step 0; auto: up to 4, or 2 with a topic layer"
     )
-    learning_rate: float = Field(3e-5, gt=0, description="AdamW's highest rate; it falls linearly to 0")
+    learning_rate: Annotated[float, Field(gt=0)] | Auto = Field(
+        3e-5, description="AdamW's highest rate; it falls linearly to 0; auto: 3e-4, or half that in a brief run"
+    )
     warmup: float = Field(0, ge=0, lt=1, description="share of the steps over which the rate first rises")
     dropout: float = Field(0.3, ge=0, lt=1, description="the noise that makes two views of a text differ")
     temperature: float = Field(0.05, gt=0, description="InfoNCE temperature")

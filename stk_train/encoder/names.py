@@ -29,6 +29,11 @@ def suggest_model(language: str, small: bool) -> str:
     return _BERT_FOR[language]
 
 
+def searches_well(name: str, language: str) -> bool:
+    """Whether the model `name` is known to have learnt to find texts of this `language` from their titles."""
+    return language == "english" and Path(_ENGLISH_MINILM).name.lower() in name.lower()
+
+
 def suggest_prompt(name: str, saved: Mapping[str, str]) -> str | None:
     """The prefix for clustering with the model `name`, whose own prompts are `saved`. None if it needs none."""
     own = (prompt for task, prompt in saved.items() if task.lower() == "clustering")

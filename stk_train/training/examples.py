@@ -9,6 +9,7 @@ from stk_train.console import say
 from stk_train.corpus.parts import list_leads
 from stk_train.corpus.stop_words import remove_stop_words
 from stk_train.encoder.coverage import find_distinct
+from stk_train.encoder.names import searches_well
 from stk_train.encoder.tokens import Tokenizer
 from stk_train.errors import UserError
 from stk_train.hardware import Hardware
@@ -36,7 +37,8 @@ class Examples:
         languages = trainable.languages
         if languages is not None:
             languages = languages[trainable.rows.searchsorted(self.rows)] if len(self.rows) else None
-        self.schedule = Schedule(self.config, size, recipe.seed, have_parts(self.texts), languages)
+        is_fluent = searches_well(recipe.model.name, trainable.language)
+        self.schedule = Schedule(self.config, size, recipe.seed, have_parts(self.texts), languages, is_fluent)
         self.routes: list[list[str]] = []
         if self.config.needs_paraphrases and not self.config.paraphrases:
             self.routes = plan_routes(recipe.translate, trainable.language)

@@ -6,8 +6,11 @@ import numpy as np
 
 from stk_train.config.training import TrainConfig
 
-_AUTO_STEPS = 160
-_AUTO_EVALUATIONS = 4
+# An encoder that already searches well gains all that it can from a brief, gentle schedule. Any other goes on gaining.
+_AUTO_STEPS, _BRIEF_STEPS = 160, 64
+_AUTO_RATE, _BRIEF_RATE = 3e-4, 1.5e-4
+# For a topic layer, each checkpoint embeds the whole corpus.
+_AUTO_EVALUATIONS, _TOPIC_EVALUATIONS = 4, 2
 # Scoring a small corpus costs about as much as a few steps on it.
 _AUTO_STEPS_BETWEEN = 4
 
@@ -21,6 +24,8 @@ class Schedule:
     """Whether most texts are long enough to be cut in two."""
     languages: np.ndarray | None = None
     """Of the examples, if each batch is to keep to one."""
+    searches_well: bool = False
+    """Whether the base model has been trained to search in the corpus's language."""
     _order: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
@@ -39,7 +44,7 @@ class Schedule:
         """The steps of the whole run: train.max_steps if it is set, or else those of all the epochs."""
         if self.config.max_steps == "auto":
             # A title has no second part to find. Steps on titles only wear away what the encoder knew.
-            return _AUTO_STEPS if self.has_parts else 1
+            return 1 if not self.has_parts else _BRIEF_STEPS if self._is_brief else _AUTO_STEPS
         return self.config.epochs * self.steps_per_epoch if self.config.max_steps is None else self.config.max_steps
 
     @property
@@ -47,7 +52,8 @@ class Schedule:
         """The steps after which a checkpoint is scored. They are evenly spaced, and end with the last."""
         count = self.config.evaluations
         if count == "auto":
-            count = max(1, min(_AUTO_EVALUATIONS, self.total_steps // _AUTO_STEPS_BETWEEN))
+            most = _TOPIC_EVALUATIONS if self.config.needs_topics else _AUTO_EVALUATIONS
+            count = 1 if self._is_brief else max(1, min(most, self.total_steps // _AUTO_STEPS_BETWEEN))
         count = min(count, self.total_steps)
         return frozenset(self.total_steps * index // count for index in range(1, count + 1))
 
@@ -62,7 +68,9 @@ class Schedule:
     def learning_rate(self, step: int) -> float:
         """The rate at `step`, which counts from 1. It rises over any warm-up, and then falls linearly towards 0."""
         falling = (1 - (step - 1) / self.total_steps) / (1 - self.config.warmup)
-        return self.config.learning_rate * min(falling, step / max(1, self.config.warmup * self.total_steps), 1)
+        if (peak := self.config.learning_rate) == "auto":
+            peak = _BRIEF_RATE if self._is_brief else _AUTO_RATE
+        return peak * min(falling, step / max(1, self.config.warmup * self.total_steps), 1)
 
     def sum_rates(self, step: int) -> float:
         """The learning rates up to `step`, added up. With AdamW, that is about the farthest that a weight has moved."""
@@ -75,6 +83,10 @@ class Schedule:
     def dropout_seed(self, step: int, process: int) -> int:
         """The seed for torch's dropout at `step`, on the process with the number `process`."""
         return int(np.random.SeedSequence([self.seed, step, process, 1]).generate_state(1)[0])
+
+    @property
+    def _is_brief(self) -> bool:
+        return self.searches_well and self.config.max_steps == self.config.learning_rate == "auto"
 
     def _shuffle(self, generator: np.random.Generator) -> np.ndarray:
         order = generator.permutation(self.size)

@@ -6,10 +6,12 @@ from hypothesis import strategies as st
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.losses import MultipleNegativesRankingLoss
 
+from stk_train.config.loader import load_recipe
 from stk_train.config.schema import ModelConfig
 from stk_train.config.training import TrainConfig
 from stk_train.encoder.forward import Encoder
 from stk_train.encoder.load import load_model
+from stk_train.encoder.names import searches_well
 from stk_train.training.assembly import make_method
 from stk_train.training.loop import Trainer
 from stk_train.training.losses import info_nce
@@ -88,3 +90,19 @@ def test_the_rate_rises_and_then_falls():
 def test_only_texts_that_can_be_cut_in_two_earn_steps(lengths, steps):
     has_parts = have_parts([np.arange(length) for length in lengths])
     assert Schedule(TrainConfig(max_steps="auto"), 3, seed=0, has_parts=has_parts).total_steps == steps
+
+
+@pytest.mark.parametrize(
+    ("model", "language", "own", "scored", "rate"),
+    [
+        ("sentence-transformers/all-MiniLM-L6-v2", "english", {}, {64}, 1.5e-4),
+        ("sentence-transformers/all-MiniLM-L6-v2", "multilingual", {}, {80, 160}, 3e-4),
+        ("google-bert/bert-base-uncased", "english", {}, {80, 160}, 3e-4),
+        ("models/all-MiniLM-L6-v2", "english", {"train.learning_rate": "3e-4"}, {80, 160}, 3e-4),
+        ("models/all-MiniLM-L6-v2", "english", {"train.max_steps": "100"}, {50, 100}, 3e-4),
+    ],
+)
+def test_only_a_model_that_searches_well_gets_the_brief_schedule(model, language, own, scored, rate):
+    schedule = Schedule(load_recipe("domain", own).train, 3000, seed=0, searches_well=searches_well(model, language))
+    assert schedule.scored_steps == scored
+    assert max(map(schedule.learning_rate, range(1, max(scored)))) == pytest.approx(rate)
