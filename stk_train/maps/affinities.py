@@ -28,24 +28,28 @@ def compute_affinities(vectors: np.ndarray, perplexity: float) -> csr_array:
 
 @njit(nogil=True, cache=True)
 def _fit_bandwidths(squared_distances: np.ndarray, perplexity: float) -> np.ndarray:
-    """Bisects each row's Gaussian until its entropy is that of the perplexity."""
+    """Narrows each row's Gaussian until its entropy is that of the perplexity: by Newton's method, or by bisection."""
     size, count = squared_distances.shape
     weights = np.empty((size, count))
     for row in range(size):
-        low, high, precision = 0.0, np.inf, 1.0
+        low, high = 0.0, np.inf
+        precision = 1 / max(squared_distances[row].mean() - squared_distances[row, 0], 1e-9)
         for _ in range(100):
-            total = moment = 0.0
+            total = moment = squares = 0.0
             for column in range(count):
                 # Measured from the nearest neighbour, so that the total never underflows.
                 distance = squared_distances[row, column] - squared_distances[row, 0]
                 weights[row, column] = np.exp(-precision * distance)
                 total += weights[row, column]
                 moment += weights[row, column] * distance
+                squares += weights[row, column] * distance**2
             excess = np.log(total) + precision * moment / total - np.log(perplexity)
             if abs(excess) < 1e-5:
                 break
             low, high = (precision, high) if excess > 0 else (low, precision)
-            precision = precision * 2 if high == np.inf else (low + high) / 2
+            slope = precision * (squares / total - (moment / total) ** 2)
+            guess, safe = precision + excess / max(slope, 1e-300), min(2 * precision, (low + high) / 2)
+            precision = guess if low < guess < min(high, 4 * precision) else safe
         for column in range(count):
             weights[row, column] /= total
     return weights

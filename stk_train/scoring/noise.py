@@ -18,15 +18,19 @@ class MatchedNoise:
 
     def __init__(self, vectors: np.ndarray) -> None:
         self.size, self.mean = len(vectors), vectors.mean(axis=0)
-        _, lengths, axes = np.linalg.svd(vectors - self.mean, full_matrices=False)
+        _, lengths, axes = linalg.svd(vectors - self.mean, full_matrices=False)
         self.scaled_axes = (lengths[:, None] * axes)[: self.size - 1]
 
     def draw(self, seed: int) -> np.ndarray:
         """The cloud of this `seed`, in the shape of the given vectors."""
         noise = np.random.default_rng([seed, 2]).standard_normal((self.size, len(self.scaled_axes)), dtype=np.float32)
         # A raw draw adds its own sampling error to the covariance, which would raise the floor of a small corpus.
-        white, triangle = linalg.qr(noise - noise.mean(axis=0), mode="economic")
-        return self.mean + (white * np.sign(triangle.diagonal())) @ self.scaled_axes
+        noise -= noise.mean(axis=0)
+        if self.size < 2 * noise.shape[1]:
+            white, triangle = linalg.qr(noise, mode="economic")
+            return self.mean + (white * np.sign(triangle.diagonal())) @ self.scaled_axes
+        # This is the same in half the time, but would lose its precision on a matrix that is nearly square.
+        return self.mean + noise @ linalg.solve_triangular(linalg.cholesky(noise.T @ noise), self.scaled_axes)
 
 
 def shuffle_words(texts: Sequence[str], seed: int) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
 
 from stk_train.config.schema import ClusterConfig
 from stk_train.maps.affinities import compute_affinities, limit_perplexity
@@ -15,8 +16,8 @@ from stk_train.parallel import list_seeds, run_all
 from stk_train.results import Elbow, Scores, SpaceScores, Spread
 from stk_train.scoring.agreement import find_most_typical, score_agreement
 from stk_train.scoring.noise import MatchedNoise
-from stk_train.scoring.silhouette import compute_silhouette
-from stk_train.topics.kmeans import find_elbow, fit_kmeans
+from stk_train.scoring.silhouette import compute_silhouette, compute_silhouettes
+from stk_train.topics.kmeans import find_elbow, fit_wide_kmeans
 
 _MARGIN_RUNS = 4
 _RESCORED_RUNS, _RESCORED_TEXTS = 4, 1000
@@ -76,14 +77,17 @@ class Protocol:
                 on_map = self.map_and_cluster(graph, k, seed)
             else:
                 on_map = partition((maps.real if is_real else maps.noise)[number], k, seed)
-            direct = partition(points, k, seed)
-            return on_map, direct.clusters, direct.silhouette
+            clusters = fit_wide_kmeans(points, k, seed).labels_
+            # The real vectors are the same for every seed, so their silhouettes are taken together.
+            return on_map, clusters, np.nan if is_real else compute_silhouette(points, clusters)
 
         runs = self.config.runs
         jobs = [(number, is_real) for is_real in (True, False) for number in range(runs)]
         outcomes = run_all("Clustering", run, jobs, self.threads)
-        real_maps, on_embeddings, silhouettes = map(list, zip(*outcomes[:runs], strict=True))
+        real_maps, on_embeddings, _ = map(list, zip(*outcomes[:runs], strict=True))
         noise_maps, _, floors = map(list, zip(*outcomes[runs:], strict=True))
+        with threadpool_limits(1):
+            silhouettes = compute_silhouettes(unit, on_embeddings)
         on_map = [one.clusters for one in real_maps]
         map_silhouettes, map_floors = ([one.silhouette for one in group] for group in (real_maps, noise_maps))
         scores = Scores(
@@ -124,7 +128,7 @@ class Protocol:
 
 def partition(points: np.ndarray, k: int, seed: int) -> Partition:
     """`points` with their `k` KMeans clusters for this `seed`, and the silhouette of those."""
-    clusters = fit_kmeans(points, k, seed).labels_
+    clusters = fit_wide_kmeans(points, k, seed).labels_
     return Partition(points, clusters, compute_silhouette(points, clusters))
 
 

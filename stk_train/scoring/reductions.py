@@ -21,7 +21,7 @@ from stk_train.scoring.agreement import find_most_typical, score_agreement
 from stk_train.scoring.noise import MatchedNoise
 from stk_train.scoring.protocol import Partition, Protocol, partition, summarise_seeds
 from stk_train.scoring.silhouette import Reference, compute_silhouette
-from stk_train.topics.kmeans import fit_kmeans
+from stk_train.topics.kmeans import fit_wide_kmeans
 
 _UMAP_NEIGHBOURS = 15
 
@@ -73,7 +73,7 @@ class Reductions:
         units, protocol = [normalize(vectors) for vectors in models], self.protocol
         pooled = np.hstack([normalize(unit - unit.mean(axis=0)) for unit in units])
         jobs = [(unit, seed) for unit in units for seed in protocol.seeds]
-        found = run_all("Ranking", lambda job: fit_kmeans(job[0], self.k, job[1]).labels_, jobs, protocol.threads)
+        found = run_all("Ranking", lambda job: fit_wide_kmeans(job[0], self.k, job[1]).labels_, jobs, protocol.threads)
         silhouettes = Reference(pooled, np.arange(len(pooled))).score(found).mean(axis=1)
         return list(map(summarise_seeds, silhouettes.reshape(len(units), -1)))
 

@@ -4,42 +4,53 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csc_array, vstack
 from sklearn.metrics import pairwise_distances, silhouette_samples
 
-_BLOCK = 128
+from stk_train.topics.partition import list_members
+
+_BLOCK = 256
 
 
 def compute_silhouette(points: np.ndarray, clusters: np.ndarray) -> float:
     """The mean Euclidean silhouette of `points` in `clusters`. scikit-learn's takes longer than a t-SNE run."""
-    _, clusters, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+    return compute_silhouettes(points, [clusters])[0]
+
+
+def compute_silhouettes(points: np.ndarray, partitions: Sequence[np.ndarray]) -> list[float]:
+    """`compute_silhouette` for each of several `partitions` of the same `points`, whose distances are measured once."""
+    dense = [np.unique(one, return_inverse=True)[1] for one in partitions]
+    members = vstack([list_members(one) for one in dense], format="csc")
+    ends = np.cumsum([one.max() + 1 for one in dense])
+    return list(map(_average, np.split(_sum_distances(points, members), ends[:-1]), dense, strict=True))
+
+
+def _average(sums: np.ndarray, clusters: np.ndarray) -> float:
     # The silhouette of a single cluster is undefined, and there is nothing to reward.
-    if len(sizes) == 1:
+    if len(sizes := np.bincount(clusters)) == 1:
         return 0.0
-    order = np.argsort(clusters, kind="stable")
-    means, own = _sum_distances(points[order], sizes) / sizes, clusters[order]
-    rows = np.arange(len(own))
-    within = means[rows, own] * sizes[own] / np.maximum(sizes[own] - 1, 1)
-    means[rows, own] = np.inf
-    nearest = means.min(axis=1)
-    return float(np.mean((sizes[own] > 1) * (nearest - within) / np.maximum(nearest, within).clip(min=1e-30)))
+    means, own = sums / sizes[:, None], (clusters, np.arange(len(clusters)))
+    within = sums[own] / np.maximum(sizes[clusters] - 1, 1)
+    means[own] = np.inf
+    nearest = means.min(axis=0)
+    return float(np.mean((sizes[clusters] > 1) * (nearest - within) / np.maximum(nearest, within).clip(min=1e-30)))
 
 
-def _sum_distances(points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """From each point to each cluster. The points are in the order of their clusters."""
+def _sum_distances(points: np.ndarray, members: csc_array) -> np.ndarray:
+    """From each cluster to each point, in the shape of `members`."""
     points = (points - points.mean(axis=0)).astype(np.float32)
     norms, ones = np.square(points).sum(axis=1, keepdims=True), np.ones((len(points), 1), dtype=np.float32)
     # One product then gives the squared distances.
     left, right = np.hstack([-2 * points, norms, ones]), np.hstack([points, ones, norms])
-    sums, starts = np.zeros((len(points), len(sizes))), sizes.cumsum() - sizes
-    # Each pair is measured once: a block of one cluster's rows against itself and the rows before it.
-    for cluster, (first, last) in enumerate(zip(starts, starts + sizes, strict=True)):
-        for start in range(first, last, _BLOCK):
-            end = min(start + _BLOCK, last)
-            block = left[start:end] @ right[:end].T
-            np.fill_diagonal(block[:, start:], 0)
-            np.sqrt(np.abs(block, out=block), out=block)
-            sums[start:end, : cluster + 1] += np.add.reduceat(block, starts[: cluster + 1], axis=1)
-            sums[:start, cluster] += block[:, :start].sum(axis=0)
+    sums = np.zeros(members.shape)
+    # Each pair is measured once: a block of rows against itself and the rows before it.
+    for start in range(0, len(points), _BLOCK):
+        end = min(start + _BLOCK, len(points))
+        block = left[:end] @ right[start:end].T
+        np.fill_diagonal(block[start:], 0)
+        np.sqrt(np.abs(block, out=block), out=block)
+        sums[:, start:end] += members[:, :end] @ block
+        sums[:, :start] += members[:, start:end] @ block[:start].T
     return sums
 
 

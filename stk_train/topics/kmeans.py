@@ -2,11 +2,15 @@
 
 import numpy as np
 from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
 
 from stk_train.parallel import run_all
 from stk_train.results import Elbow
 
 _STARTS = 10
+_STARTING_DIMENSIONS = 64
+# With fewer numbers than this, or few more dimensions, the projection saves nothing.
+_LEAST_VALUES = 150_000
 
 
 def fit_kmeans(
@@ -16,13 +20,25 @@ def fit_kmeans(
     return KMeans(k, n_init=starts, random_state=seed).fit(points, sample_weight=weights)
 
 
+def fit_wide_kmeans(points: np.ndarray, k: int, seed: int) -> KMeans:
+    """As `fit_kmeans`, for `points` with hundreds of dimensions. It ends with as low an inertia, several times sooner.
+
+    The starts compete in the strongest directions alone, and the best of them goes on in all.
+    """
+    if points.size < _LEAST_VALUES or min(points.shape) <= 2 * _STARTING_DIMENSIONS:
+        return fit_kmeans(points, k, seed)
+    projection = PCA(_STARTING_DIMENSIONS, svd_solver="randomized", iterated_power=1, random_state=seed)
+    start = fit_kmeans(projection.fit_transform(points), k, seed).cluster_centers_
+    return KMeans(k, init=projection.inverse_transform(start), n_init=1).fit(points)
+
+
 def find_elbow(points: np.ndarray, max_k: int, seed: int, threads: int) -> Elbow:
     """The inertia of KMeans on `points` for each k up to `max_k`, and the k at the elbow.
 
     That is where the curve of log inertia lies farthest below the line between its ends.
     """
     counts = range(1, min(max_k, len(points) // 2) + 1)
-    inertia = run_all("Choosing k", lambda k: float(fit_kmeans(points, k, seed).inertia_), counts, threads)
+    inertia = run_all("Choosing k", lambda k: float(fit_wide_kmeans(points, k, seed).inertia_), counts, threads)
     # On a linear scale, one distant group would hide every later bend.
     curve = np.log(np.maximum(inertia, 1e-12))
     depth = np.linspace(curve[0], curve[-1], len(curve)) - curve

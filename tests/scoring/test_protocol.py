@@ -21,6 +21,7 @@ from stk_train.scoring.agreement import score_agreement
 from stk_train.scoring.noise import MatchedNoise
 from stk_train.scoring.protocol import Protocol, partition
 from stk_train.scoring.structure import has_structure
+from stk_train.topics.kmeans import fit_wide_kmeans
 from stk_train.topics.membership import find_peers
 from stk_train.topics.tree import number_by_size
 
@@ -153,3 +154,11 @@ def test_rows_beyond_the_map_join_their_own_group():
 def test_clusters_are_numbered_by_size():
     assert number_by_size(np.array([7, 2, 2, 5])).tolist() == [1, 0, 0, 2]
     assert number_by_size(np.array([7, 2, 2, 5]), weights=np.array([1, 1, 1, 9])).tolist() == [2, 1, 1, 0]
+
+
+@pytest.mark.parametrize("k", [4, 30])
+def test_kmeans_on_wide_vectors_ends_as_low_as_scikit_learns(k):
+    vectors, _ = blobs(900, spread=6, dimensions=200)
+    ours = fit_wide_kmeans(vectors, k, seed=0)
+    assert ours.inertia_ < 1.002 * KMeans(k, n_init=10, random_state=0).fit(vectors).inertia_
+    assert ours.cluster_centers_.shape == (k, 200)
