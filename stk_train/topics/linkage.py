@@ -1,75 +1,98 @@
 """Agglomerative clustering that starts from small groups of texts. SciPy's cannot weigh a group by its size."""
 
-from collections.abc import Callable
+from enum import IntEnum
 
 import numpy as np
-
-Cost = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray], np.ndarray]
-"""What it costs to merge groups. It takes the summed affinity between them, within the one and within the other,
-and the weights of the one and of the other."""
+from numba import njit
 
 _TINY = 1e-9
 _SIZE_POWER = 0.1
 
-
-def ward(between: np.ndarray, one: np.ndarray, other: np.ndarray, size: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The `Cost` that is the rise in the squared distances to the centres. It makes clusters of like size."""
-    return _join(size, sizes) * (one / size**2 + other / sizes**2 - 2 * between / (size * sizes))
+_compiled = njit(nogil=True, cache=True, error_model="numpy")
 
 
-def angle(between: np.ndarray, one: np.ndarray, other: np.ndarray, size: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The `Cost` that is the cosine distance between the centres, with little regard to size.
+class Cost(IntEnum):
+    """What it costs to merge two groups."""
 
-    It keeps a large, tight topic whole.
-    """
-    return _join(size, sizes) ** _SIZE_POWER * (1 - between / np.sqrt((one * other).clip(min=_TINY)))
-
-
-def even_cut(between: np.ndarray, _: np.ndarray, __: np.ndarray, size: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """A `Cost` that is low where a graph has many links `between` two small groups.
-
-    It makes clusters of like size and any shape.
-    """
-    return size * sizes / np.sqrt(size + sizes) / (between + _TINY)
-
-
-def normalised_cut(
-    between: np.ndarray, _: np.ndarray, __: np.ndarray, size: np.ndarray, sizes: np.ndarray
-) -> np.ndarray:
-    """A `Cost` that is low where the links `between` two groups are much of either one's weight, `size` or `sizes`.
-
-    It keeps a small topic apart from a huge, loose one.
-    """
-    return _join(size, sizes) / (between + _TINY)
+    WARD = 1
+    """The rise in the squared distances to the centres. It makes clusters of like size."""
+    ANGLE = 2
+    """The cosine distance between the centres, with little regard to size. It keeps a large, tight topic whole."""
+    EVEN_CUT = 3
+    """Low where a graph has many links between two small groups. It makes clusters of like size and any shape."""
+    NORMALISED_CUT = 4
+    """Low where those links are much of either group's weight. It keeps a small topic apart from a huge, loose one."""
 
 
 def agglomerate(affinities: np.ndarray, weights: np.ndarray, cost: Cost, parents: np.ndarray) -> np.ndarray:
-    """Merges the cheapest two groups until each parent has one left.
+    """Merges the two groups of the least `cost` until each parent has one left.
 
     `affinities` is square, and sums over the pairs of texts in two groups. `weights` and `parents` have an entry for
     each group, and groups of different parents never merge. Each row of the result is a merge: the group that stays,
     and the one that joins it.
     """
-    affinities, weights = affinities.astype(np.float64), weights.astype(np.float64)
-    within, parents = affinities.diagonal().copy(), parents.copy()
-    costs = cost(affinities, within[:, None], within, weights[:, None], weights)
-    costs[parents[:, None] != parents] = np.inf
-    np.fill_diagonal(costs, np.inf)
-    nearest, least, merges = costs.argmin(axis=1), costs.min(axis=1), []
-    while np.isfinite(least[kept := least.argmin()]):
-        merges.append((kept, joined := nearest[kept]))
+    return _merge_all(affinities.astype(np.float64, "C"), weights.astype(np.float64), int(cost), parents.astype(int))
+
+
+@_compiled
+def _merge_all(affinities: np.ndarray, weights: np.ndarray, cost: int, parents: np.ndarray) -> np.ndarray:
+    """It overwrites its arrays."""
+    size, count = len(weights), 0
+    within, costs = np.empty(size), np.full((size, size), np.inf)
+    nearest, merges = np.empty(size, np.intp), np.empty((size, 2), np.intp)
+    for one in range(size):
+        within[one] = affinities[one, one]
+        _price(cost, one, one, affinities[one], within, weights, parents, costs)
+    least = np.empty(size)
+    for one in range(size):
+        nearest[one] = costs[one].argmin()
+        least[one] = costs[one, nearest[one]]
+    while np.isfinite(least.min()):
+        kept = least.argmin()
+        joined = nearest[kept]
+        merges[count, 0], merges[count, 1], count = kept, joined, count + 1
         within[kept] += within[joined] + 2 * affinities[kept, joined]
         weights[kept] += weights[joined]
-        affinities[:, kept] = affinities[kept] = affinities[kept] + affinities[joined]
         parents[joined], least[joined] = -1, np.inf
-        row = cost(affinities[kept], within[kept], within, weights[kept], weights)
-        row[parents != parents[kept]] = row[kept] = np.inf
-        costs[kept], costs[:, kept], costs[:, joined] = row, row, np.inf
+        for one in range(size):
+            if parents[one] == parents[kept]:
+                affinities[one, kept] = affinities[kept, one] = affinities[kept, one] + affinities[joined, one]
+                costs[one, joined] = np.inf
+        _price(cost, kept, size, affinities[kept], within, weights, parents, costs)
         # Each pair is watched from at least one side, so only the groups that lost their nearest must look again.
-        stale = np.flatnonzero(((nearest == kept) | (nearest == joined)) & (parents >= 0))
-        nearest[stale] = costs[stale].argmin(axis=1)
-        least[stale] = costs[stale, nearest[stale]]
-    return np.array(merges, dtype=np.intp).reshape(-1, 2)
+        for one in range(size):
+            if parents[one] == parents[kept] and (nearest[one] == kept or nearest[one] == joined):
+                nearest[one] = costs[one].argmin()
+                least[one] = costs[one, nearest[one]]
+    return merges[:count]
+
+
+@_compiled
+def _price(
+    cost: int,
+    one: int,
+    end: int,
+    between: np.ndarray,
+    within: np.ndarray,
+    weights: np.ndarray,
+    parents: np.ndarray,
+    costs: np.ndarray,
+) -> None:
+    """Writes to `costs` what it takes to merge the group `one` with each of its siblings before `end`."""
+    for other in range(end):
+        if other == one or parents[other] != parents[one]:
+            continue
+        own, its, shared = weights[one], weights[other], between[other]
+        joint = own * its / (own + its)
+        if cost == Cost.WARD:
+            price = joint * (within[one] / own**2 + within[other] / its**2 - 2 * shared / (own * its))
+        elif cost == Cost.ANGLE:
+            price = joint**_SIZE_POWER * (1 - shared / np.sqrt(max(within[one] * within[other], _TINY)))
+        elif cost == Cost.EVEN_CUT:
+            price = own * its / np.sqrt(own + its) / (shared + _TINY)
+        else:
+            price = joint / (shared + _TINY)
+        costs[one, other] = costs[other, one] = price
 
 
 def cut_merges(merges: np.ndarray, sizes: np.ndarray, k: int, least: float) -> np.ndarray | None:
@@ -91,7 +114,3 @@ def apply_merges(merges: np.ndarray, groups: int) -> np.ndarray:
     for kept, joined in merges[::-1].tolist():
         roots[joined] = roots[kept]
     return roots
-
-
-def _join(size: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    return size * sizes / (size + sizes)

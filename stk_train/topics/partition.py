@@ -56,8 +56,8 @@ class Partitioner:
         """A cluster from 0 to `k` - 1 for each text. No cluster spans two of the texts' `parents`, if any."""
         within = np.zeros(len(self.points), dtype=np.intp) if parents is None else parents
         groups = _renumber(self._find_groups(k) * (within.max() + 1) + within)
-        even: list[linkage.Cost | None] = [linkage.ward, linkage.even_cut]
-        uneven = [linkage.normalised_cut, linkage.angle]
+        even: list[linkage.Cost | None] = [linkage.Cost.WARD, linkage.Cost.EVEN_CUT]
+        uneven = [linkage.Cost.NORMALISED_CUT, linkage.Cost.ANGLE]
         if parents is None:
             # KMeans, which cannot keep to parents, is also the only one that can make thousands of clusters.
             even, uneven = ([None, *even], uneven) if k <= _MAX_GROUPS // 2 else ([None], [])
@@ -101,11 +101,11 @@ class Partitioner:
 
     def _link(self, groups: np.ndarray, k: int, cost: linkage.Cost, parents: np.ndarray) -> np.ndarray:
         members, sizes = list_members(groups), np.bincount(groups)
-        is_plain = cost is linkage.angle
+        is_plain = cost is linkage.Cost.ANGLE
         # Smoothing sharpens the parts of a large topic too, so the angle is taken between the plain embeddings.
         sums = members @ (normalize(self.features[:, : self.embedding_size]) if is_plain else self.points)
         affinities, weights = sums @ sums.T, sizes
-        if cost in (linkage.even_cut, linkage.normalised_cut):
+        if cost in (linkage.Cost.EVEN_CUT, linkage.Cost.NORMALISED_CUT):
             # Groups with no link between them merge last, the nearest first.
             affinities = (members @ self.graph @ members.T).toarray() + 1e-7 * (affinities + np.outer(sizes, sizes))
             weights = affinities.sum(axis=1)

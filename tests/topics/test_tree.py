@@ -37,7 +37,7 @@ def assert_nested(levels):
 @pytest.mark.parametrize("k", [2, 7, 30])
 def test_wards_linkage_equals_scipys(k):
     points = np.random.default_rng(0).standard_normal((80, 5))
-    merges = linkage.agglomerate(points @ points.T, np.ones(80), linkage.ward, np.zeros(80, dtype=int))
+    merges = linkage.agglomerate(points @ points.T, np.ones(80), linkage.Cost.WARD, np.zeros(80, dtype=int))
     expected = hierarchy.fcluster(hierarchy.ward(points), k, "maxclust")
     assert adjusted_rand_score(expected, linkage.cut_merges(merges, np.ones(80), k, least=1)) == 1
 

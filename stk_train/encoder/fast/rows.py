@@ -95,18 +95,19 @@ def _restore(values: np.ndarray, terms: Terms, row: int) -> None:
 def _round(values: np.ndarray, outliers: np.ndarray, zero: int, rounded: np.ndarray, rest: np.ndarray) -> None:
     for at in range(OUTLIERS):
         rest[at], values[outliers[at]] = values[outliers[at]], 0
-    up, down = float32(1 / (255 - zero)), float32(-1 / zero)
-    step, longest = float32(1e-20), float32(0)
+    up, down, bits, longest = float32(1 / (255 - zero)), float32(-1 / zero), int32(0), float32(1e-30)
     for i in range(len(values)):
-        needed = max(values[i] * up, values[i] * down)
-        step = needed if needed > step else step
-    for start in range(0, len(values), SPAN):
-        span, first, both = values[start : start + SPAN], float32(0), float32(0)
-        for i in range(len(span)):
-            first += span[i] * span[i] * _IN_FIRST_GROUP[i]
-            both += span[i] * span[i]
-        longest = max(longest, first, both - first)
-    rest[-1] = step = max(step, np.sqrt(longest) / float32(INPUT_NORM))
+        # Positive floats have the order of their bits, and only a maximum of integers is compiled to vectors.
+        bits = max(bits, float32(max(values[i] * up, values[i] * down)).view(int32))
+    # The loop that needs this limit takes only whole spans.
+    for span in range(len(values) // SPAN):
+        first = second = float32(0)
+        for i in range(SPAN):
+            value = values[np.uintp(span * SPAN + i)]
+            first += value * value * _IN_FIRST_GROUP[i]
+            second += value * value * (float32(1) - _IN_FIRST_GROUP[i])
+        longest = max(longest, first, second)
+    rest[-1] = step = max(int32(bits).view(float32), np.sqrt(longest) / float32(INPUT_NORM))
     scale, offset = float32(1) / step, float32(zero + 0.5)
     for i in range(len(values)):
         rounded[i] = int32(values[i] * scale + offset)
