@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from sentence_transformers import SentenceTransformer
 from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
 
 from stk_train.atomic import replacing
 from stk_train.config.schema import ModelConfig
@@ -124,6 +125,8 @@ class ModelRun:
         # Whitening helps to find a long text by a part of it. Titles only lose some of their grouping.
         if plan.recipe.train.topic_share and tokenized.examples.schedule.has_parts:
             whitening = fit_whitening(untuned.texts[plan.watched.searchsorted(plan.trainable.rows)])
+            if plan.recipe.train.view == "parts" and tokenized.examples.schedule.is_brief:
+                self._batch_by_neighbours(untuned.texts)
         self.trainer = tokenized.make_trainer(whitening)
         self.trainer.load_state_dict(trainer_state)
         trainer_state.clear()
@@ -133,6 +136,12 @@ class ModelRun:
         if not self.history.diverged:
             self._train(watched)
         return in_space
+
+    @threadpool_limits.wrap(limits=1)
+    def _batch_by_neighbours(self, watched: np.ndarray) -> None:
+        examples = self.tokenized.examples
+        vectors = watched[self.plan.watched.searchsorted(examples.rows)]
+        examples.schedule = self.hardware.on_main(partial(examples.schedule.among_neighbours, vectors))
 
     def _train(self, watched: Watched) -> None:
         schedule = self.trainer.schedule
@@ -170,7 +179,9 @@ class ModelRun:
 
     def _save(self, history: History) -> History:
         history = history.model_copy(update={"metrics_bytes": self.recorder.tracker.size})
-        self.saved.write(history, self.trainer.state_dict())
+        # Before the first step there is nothing to restore, and after the last nothing to train. BERT's takes 1 GB.
+        is_under_way = 0 < history.step < self.trainer.schedule.total_steps
+        self.saved.write(history, self.trainer.state_dict() if is_under_way else {})
         self.saved_at = time.monotonic()
         return history
 

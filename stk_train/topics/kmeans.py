@@ -1,13 +1,17 @@
 """KMeans, and the elbow of its curve."""
 
+import warnings
+
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
+from sklearn.exceptions import ConvergenceWarning
 
 from stk_train.parallel import run_all
 from stk_train.results import Elbow
 
 _STARTS = 10
+_GROUPING_ROUNDS = 6
 _STARTING_DIMENSIONS = 64
 # With fewer numbers than this, or few more dimensions, the projection saves nothing.
 _LEAST_VALUES = 150_000
@@ -30,6 +34,13 @@ def fit_wide_kmeans(points: np.ndarray, k: int, seed: int) -> KMeans:
     projection = PCA(_STARTING_DIMENSIONS, svd_solver="randomized", iterated_power=1, random_state=seed)
     start = fit_kmeans(projection.fit_transform(points), k, seed).cluster_centers_
     return KMeans(k, init=projection.inverse_transform(start), n_init=1).fit(points)
+
+
+def find_small_groups(points: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """For each of `points`, one of up to `count` groups of neighbours, by a few rounds of KMeans from `seed`."""
+    model = KMeans(count, init="random", n_init=1, max_iter=_GROUPING_ROUNDS, random_state=seed)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return model.fit_predict(points).astype(np.intp)
 
 
 def find_elbow(points: np.ndarray, max_k: int, seed: int, threads: int) -> Elbow:

@@ -4,7 +4,6 @@ No one clusterer suits every corpus. So several propose a partition, some with c
 size, and the texts' own embeddings, words and links choose among them.
 """
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,20 +11,17 @@ import numpy as np
 from scipy import linalg
 from scipy.sparse import csr_array
 from scipy.special import softmax
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
 from stk_train.parallel import run_all
 from stk_train.results import NONE
 from stk_train.topics import linkage
-from stk_train.topics.kmeans import fit_kmeans
+from stk_train.topics.kmeans import find_small_groups, fit_kmeans
 from stk_train.topics.space import TopicSpace, add_ridge, make_graph
 
 # The linkages start from this many small groups, since their memory grows with the square of it.
 _GROUPS, _MAX_GROUPS, _GROUP_TEXTS = 1200, 3000, 3
-_GROUPING_ROUNDS = 6
 _MAX_STARTS, _STARTED_CENTRES = 20, 200
 # A cluster below this share of the mean size is a few outliers, and no topic.
 _LEAST_SHARE, _LEAST_TEXTS = 1 / 12, 3
@@ -91,9 +87,7 @@ class Partitioner:
         count = min(max(_GROUP_TEXTS * k, min(_GROUPS, len(self.points) // _GROUP_TEXTS)), _MAX_GROUPS)
         if 2 * count >= len(self.points):
             return np.arange(len(self.points))
-        model = KMeans(count, init="random", n_init=1, max_iter=_GROUPING_ROUNDS, random_state=self.seed)
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            return model.fit_predict(self.points).astype(np.intp)
+        return find_small_groups(self.points, count, self.seed)
 
     def _run_kmeans(self, k: int) -> np.ndarray:
         starts = int(np.clip(_STARTED_CENTRES // k, 1, _MAX_STARTS))

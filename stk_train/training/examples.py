@@ -34,6 +34,7 @@ class Examples:
         """The corpus's distinct texts with which `texts` begins."""
         self.texts: list[np.ndarray] = []
         size = self._take_given_pairs() if self.config.pairs == "given" else self._take_corpus(corpus_tokens)
+        # In a mixed batch, the language gives a text's partner away, and the encoder learns to set languages apart.
         languages = trainable.languages
         if languages is not None:
             languages = languages[trainable.rows.searchsorted(self.rows)] if len(self.rows) else None

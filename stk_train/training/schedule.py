@@ -1,10 +1,12 @@
 """What happens at each step. All of it follows from the seed and the step, so a resumed run needs no random state."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from sklearn.preprocessing import normalize
 
 from stk_train.config.training import TrainConfig
+from stk_train.topics.kmeans import find_small_groups
 
 # An encoder that already searches well gains all that it can from a brief, gentle schedule. Any other goes on gaining.
 _AUTO_STEPS, _BRIEF_STEPS = 160, 64
@@ -22,8 +24,8 @@ class Schedule:
     seed: int
     has_parts: bool = True
     """Whether most texts are long enough to be cut in two."""
-    languages: np.ndarray | None = None
-    """Of the examples, if each batch is to keep to one."""
+    groups: np.ndarray | None = None
+    """Of the examples, if each batch is to keep to one, or to few that sort next to each other."""
     searches_well: bool = False
     """Whether the base model has been trained to search in the corpus's language."""
     _order: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False, compare=False)
@@ -40,11 +42,16 @@ class Schedule:
         return self.size // self.batch_size
 
     @property
+    def is_brief(self) -> bool:
+        """Whether the base searches well already, and the steps and the rate are both left to the schedule."""
+        return self.searches_well and self.config.max_steps == self.config.learning_rate == "auto"
+
+    @property
     def total_steps(self) -> int:
         """The steps of the whole run: train.max_steps if it is set, or else those of all the epochs."""
         if self.config.max_steps == "auto":
             # A title has no second part to find. Steps on titles only wear away what the encoder knew.
-            return 1 if not self.has_parts else _BRIEF_STEPS if self._is_brief else _AUTO_STEPS
+            return 1 if not self.has_parts else _BRIEF_STEPS if self.is_brief else _AUTO_STEPS
         return self.config.epochs * self.steps_per_epoch if self.config.max_steps is None else self.config.max_steps
 
     @property
@@ -53,9 +60,18 @@ class Schedule:
         count = self.config.evaluations
         if count == "auto":
             most = _TOPIC_EVALUATIONS if self.config.needs_topics else _AUTO_EVALUATIONS
-            count = 1 if self._is_brief else max(1, min(most, self.total_steps // _AUTO_STEPS_BETWEEN))
+            count = 1 if self.is_brief else max(1, min(most, self.total_steps // _AUTO_STEPS_BETWEEN))
         count = min(count, self.total_steps)
         return frozenset(self.total_steps * index // count for index in range(1, count + 1))
+
+    def among_neighbours(self, vectors: np.ndarray) -> Schedule:
+        """The same schedule, with batches of examples whose `vectors` are alike, within any groups that it has.
+
+        Among random texts the subject gives a partner away, which teaches only an encoder that is weak at subjects.
+        """
+        neighbourhoods = find_small_groups(normalize(vectors), self.steps_per_epoch, self.seed)
+        wider = 0 if self.groups is None else np.unique_inverse(self.groups).inverse_indices
+        return replace(self, groups=wider * self.steps_per_epoch + neighbourhoods)
 
     def rows(self, step: int) -> np.ndarray:
         """The positions of the examples that `step` draws. Steps count from 1."""
@@ -69,7 +85,7 @@ class Schedule:
         """The rate at `step`, which counts from 1. It rises over any warm-up, and then falls linearly towards 0."""
         falling = (1 - (step - 1) / self.total_steps) / (1 - self.config.warmup)
         if (peak := self.config.learning_rate) == "auto":
-            peak = _BRIEF_RATE if self._is_brief else _AUTO_RATE
+            peak = _BRIEF_RATE if self.is_brief else _AUTO_RATE
         return peak * min(falling, step / max(1, self.config.warmup * self.total_steps), 1)
 
     def sum_rates(self, step: int) -> float:
@@ -84,15 +100,10 @@ class Schedule:
         """The seed for torch's dropout at `step`, on the process with the number `process`."""
         return int(np.random.SeedSequence([self.seed, step, process, 1]).generate_state(1)[0])
 
-    @property
-    def _is_brief(self) -> bool:
-        return self.searches_well and self.config.max_steps == self.config.learning_rate == "auto"
-
     def _shuffle(self, generator: np.random.Generator) -> np.ndarray:
         order = generator.permutation(self.size)
-        if self.languages is None:
+        if self.groups is None:
             return order
-        # In a mixed batch, the language gives a text's partner away, and the encoder learns to set languages apart.
         order = order[: self.steps_per_epoch * self.batch_size]
-        batches = order[np.argsort(self.languages[order], kind="stable")].reshape(-1, self.batch_size)
+        batches = order[np.argsort(self.groups[order], kind="stable")].reshape(-1, self.batch_size)
         return generator.permutation(batches).ravel()

@@ -1,4 +1,5 @@
 import random
+import shutil
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.metrics import normalized_mutual_info_score
 from stk_train.config.loader import load_recipe
 from stk_train.pipeline.plan import make_plan
 from tests.support import hooks
-from tests.support.command import read_result, run_together, two_processes
+from tests.support.command import KILLED, read_result, run_together, two_processes
 from tests.support.texts import WORDS, make_chinese_records, make_records, make_texts, read_csv, read_jsonl, write_jsonl
 
 SIZE = 300
@@ -47,6 +48,17 @@ def test_the_top_layer_learns_the_topics(stk, domain, tiny, tmp_path, model_type
     old, new = (load_file(one / "model.safetensors") for one in folders)
     assert old.keys() == new.keys()
     assert {name.split(".")[2] for name in old if not np.array_equal(old[name], new[name])} == {"1"}
+
+
+def test_the_english_default_gets_the_brief_schedule_and_resumes_it_exactly(stk, domain, tiny, tmp_path):
+    model = shutil.copytree(tiny("bert"), tmp_path / "all-MiniLM-L6-v2")
+    own = ("train.max_steps", "train.learning_rate", "train.evaluations")
+    arguments = [*(one for one in domain if not one.startswith(own)), f"model.name={model}"]
+    assert "Training: 64 steps" in stk(*arguments, "run.dir=unbroken")
+    stk(*arguments, "run.save_minutes=0", hook=partial(hooks.kill_in_step, 5), status=KILLED)
+    assert "Resuming after step 4." in stk(*arguments)
+    assert [one["step"] for one in read_result(tmp_path / "run")["checkpoints"]] == [0, 64]
+    assert read_jsonl(tmp_path / "run/metrics.jsonl") == read_jsonl(tmp_path / "unbroken/metrics.jsonl")
 
 
 @pytest.mark.parametrize("k", ["auto", 20])
