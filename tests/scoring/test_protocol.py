@@ -51,6 +51,7 @@ def test_the_gradient_equals_scikit_learns_exact_one(spread):
     assert np.linalg.norm(4 * (pull - repel(points)).T.ravel() - expected) < 5e-3 * np.linalg.norm(expected)
 
 
+@threadpool_limits.wrap(limits=1)  # Beside other tests, scikit-learn's threads would wait for each other.
 def test_maps_are_as_good_as_scikit_learns():
     vectors, _ = blobs(400)
     affinities = compute_affinities(vectors, 30)
@@ -132,6 +133,7 @@ def test_a_smooth_curve_has_no_sharp_elbow():
     assert not PROTOCOL.find_elbow(np.random.default_rng(0).standard_normal((500, 16))).is_sharp
 
 
+@threadpool_limits.wrap(limits=1)  # Beside other tests, scikit-learn's threads would wait for each other.
 def test_the_floor_on_the_map_is_near_scikit_learns():
     vectors = normalize(np.random.default_rng(0).standard_normal((500, 64)) / np.arange(1, 65) ** 0.5)
     noise = MatchedNoise(vectors)
