@@ -34,21 +34,23 @@ class Judged:
 
 
 class Judge:
-    def __init__(self, recorder: Recorder, scored: np.ndarray, in_space: np.ndarray | None) -> None:
-        """Takes the untuned vectors of the `scored` sample, and of the texts `in_space` if there is a topic space."""
+    def __init__(
+        self, recorder: Recorder, scored: np.ndarray, in_space: np.ndarray | None, shuffled: np.ndarray | None
+    ) -> None:
+        """Takes untuned vectors: of the `scored` sample, of any texts `in_space`, and of any `shuffled` words."""
+        self.shuffled = shuffled
         self.recorder, self.plan, self.analysis, self.untuned = recorder, recorder.plan, recorder.analysis, scored
         self.space = None if in_space is None else self.analysis.build_space(in_space)
         self.reference = self.analysis.make_reference(scored, self.space)
 
-    def start_history(self, shuffled: np.ndarray | None) -> History:
-        """What all checkpoints are measured against. `shuffled` has vectors of shuffled words, if any."""
+    def start_history(self) -> History:
+        """What all checkpoints are measured against."""
         analysis, cluster = self.analysis, self.plan.recipe.cluster
-        Store(self.plan.folder).write_untuned_sample(self.untuned, shuffled)
-        self.shuffled = shuffled
+        Store(self.plan.folder).write_untuned_sample(self.untuned, self.shuffled)
         curve = analysis.protocol.find_elbow(self.untuned) if cluster.space == "map" else None
         # The winner's topic space gets its own curve, so the untuned one serves only to choose k.
         chosen = analysis.find_k(self.space) if self.space and not curve and cluster.k == "auto" else curve
-        margin = analysis.measure_shuffled_margin(shuffled, analysis.choose_k(chosen))
+        margin = analysis.measure_shuffled_margin(self.shuffled, analysis.choose_k(chosen))
         return History(curve=chosen, shuffled_margin=margin, untuned=expect_extent(self.untuned, self._find_target()))
 
     def judge(self, history: History, step: int, vectors: CheckpointVectors, schedule: Schedule) -> Judged:

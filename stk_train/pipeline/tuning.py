@@ -120,7 +120,7 @@ class ModelRun:
         scored, in_space = _check_untuned(untuned.texts[plan.watched.searchsorted(plan.samples.scored)]), None
         if plan.recipe.needs_topics:
             in_space = self._complete(plan.samples.in_space, plan.watched, untuned.texts, tokenized.encoder)
-        self.hardware.on_main(lambda: setattr(self, "judge", Judge(self.recorder, scored, in_space)))
+        self.hardware.on_main(lambda: setattr(self, "judge", Judge(self.recorder, scored, in_space, shuffled)))
         whitening = None
         # Whitening helps to find a long text by a part of it. Titles only lose some of their grouping.
         if plan.recipe.train.topic_share and tokenized.examples.schedule.has_parts:
@@ -131,7 +131,7 @@ class ModelRun:
         self.trainer.load_state_dict(trainer_state)
         trainer_state.clear()
         if is_fresh:
-            self.history = self.hardware.on_main(lambda: self.judge.start_history(shuffled))
+            self.history = self.hardware.on_main(lambda: self.judge.start_history())
             self.history = self.hardware.on_main(partial(self._record_checkpoint, 0, untuned))
         if not self.history.diverged:
             self._train(watched)

@@ -1,4 +1,4 @@
-"""BERT's layers in 8-bit integers, for passes with no gradient on an x86 CPU. Products are then far faster."""
+"""BERT's layers in 8-bit integers, for passes with no gradient on an x86 CPU."""
 
 from collections.abc import Callable
 from contextlib import ExitStack

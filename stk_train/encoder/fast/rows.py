@@ -99,7 +99,7 @@ def _round(values: np.ndarray, outliers: np.ndarray, zero: int, rounded: np.ndar
     for i in range(len(values)):
         # Positive floats have the order of their bits, and only a maximum of integers is compiled to vectors.
         bits = max(bits, float32(max(values[i] * up, values[i] * down)).view(int32))
-    # The loop that needs this limit takes only whole spans.
+    # A width that is no multiple of the span goes to oneDNN, which needs no limit on a group.
     for span in range(len(values) // SPAN):
         first = second = float32(0)
         for i in range(SPAN):
