@@ -30,7 +30,7 @@ def suggest_model(language: str, small: bool) -> str:
 
 
 def searches_well(name: str, language: str) -> bool:
-    """Whether the model `name` is known to have learnt to find texts of this `language` from their titles."""
+    """Whether the model `name` is known to have learnt to find abstracts of this `language` from their titles."""
     return language == "english" and Path(_ENGLISH_MINILM).name.lower() in name.lower()
 
 

@@ -20,6 +20,9 @@ from stk_train.training.schedule import Schedule
 from stk_train.training.trainable import Trainable
 from stk_train.training.views import have_parts
 
+# On news items and snippets, even a base that searches well needs all its steps.
+_ABSTRACT_TOKENS = 64
+
 
 class Examples:
     def __init__(
@@ -38,7 +41,8 @@ class Examples:
         languages = trainable.languages
         if languages is not None:
             languages = languages[trainable.rows.searchsorted(self.rows)] if len(self.rows) else None
-        is_fluent = searches_well(recipe.model.name, trainable.language)
+        are_abstracts = bool(np.median(list(map(len, self.texts))) >= _ABSTRACT_TOKENS)
+        is_fluent = are_abstracts and searches_well(recipe.model.name, trainable.language)
         self.schedule = Schedule(self.config, size, recipe.seed, have_parts(self.texts), languages, is_fluent)
         self.routes: list[list[str]] = []
         if self.config.needs_paraphrases and not self.config.paraphrases:

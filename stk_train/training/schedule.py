@@ -27,7 +27,7 @@ class Schedule:
     groups: np.ndarray | None = None
     """Of the examples, if each batch is to keep to one, or to few that sort next to each other."""
     searches_well: bool = False
-    """Whether the base model has been trained to search in the corpus's language."""
+    """Whether the base model has been trained to search in texts of the corpus's language and length."""
     _order: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property

@@ -50,10 +50,14 @@ def test_the_top_layer_learns_the_topics(stk, domain, tiny, tmp_path, model_type
     assert {name.split(".")[2] for name in old if not np.array_equal(old[name], new[name])} == {"1"}
 
 
-def test_the_english_default_gets_the_brief_schedule_and_resumes_it_exactly(stk, domain, tiny, tmp_path):
+def test_only_abstracts_get_the_brief_schedule_and_it_resumes_exactly(stk, domain, tiny, tmp_path):
     model = shutil.copytree(tiny("bert"), tmp_path / "all-MiniLM-L6-v2")
     own = ("train.max_steps", "train.learning_rate", "train.evaluations")
     arguments = [*(one for one in domain if not one.startswith(own)), f"model.name={model}"]
+    assert "Training: 160 steps" in stk(*arguments, "run.dir=short", hook=partial(hooks.kill_in_step, 1), status=KILLED)
+    texts = make_texts(600)
+    path = write_jsonl(tmp_path / "long.jsonl", [{"text": " ".join(texts[row::100])} for row in range(100)])
+    arguments.append(f"data.path={path}")
     assert "Training: 64 steps" in stk(*arguments, "run.dir=unbroken")
     stk(*arguments, "run.save_minutes=0", hook=partial(hooks.kill_in_step, 5), status=KILLED)
     assert "Resuming after step 4." in stk(*arguments)
