@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from stk_train.maps.forces import attract, repel
+from stk_train.maps.forces import attract, compiled, repel
 
 _EXAGGERATION = 12.0
 _EXAGGERATED_ITERATIONS = 250
@@ -34,12 +34,28 @@ def _descend(
     """Moves the points in place."""
     update, gains = np.zeros_like(points), np.ones_like(points)
     for _ in range(steps):
-        gradient = 4 * (exaggeration * attract(points, *graph) - repel(points))
-        gains = np.maximum(np.where(update * gradient < 0, gains + 0.2, gains * 0.8), 0.01)
-        gradient *= gains
-        update = momentum * update - rate * gradient
-        points += update
-        points -= points.mean(axis=1, keepdims=True)
-        if 0 < (spread := points.std()) < _MIN_SPREAD:
-            points *= _MIN_SPREAD / spread
-            update *= _MIN_SPREAD / spread
+        _move(points, 4 * (exaggeration * attract(points, *graph) - repel(points)), update, gains, momentum, rate)
+
+
+@compiled
+def _move(
+    points: np.ndarray, gradient: np.ndarray, update: np.ndarray, gains: np.ndarray, momentum: float, rate: float
+) -> None:
+    """One step, which changes the points, their last `update` and their `gains` in place."""
+    size, squares = points.shape[1], 0.0
+    for axis in range(2):
+        total = 0.0
+        for i in range(size):
+            gain = gains[axis, i] + 0.2 if update[axis, i] * gradient[axis, i] < 0 else gains[axis, i] * 0.8
+            gains[axis, i] = max(gain, 0.01)
+            update[axis, i] = momentum * update[axis, i] - rate * gains[axis, i] * gradient[axis, i]
+            points[axis, i] += update[axis, i]
+            total += points[axis, i]
+        for i in range(size):
+            points[axis, i] -= total / size
+            squares += float(points[axis, i]) ** 2
+    if 0 < (spread := np.sqrt(squares / points.size)) < _MIN_SPREAD:
+        for axis in range(2):
+            for i in range(size):
+                points[axis, i] *= _MIN_SPREAD / spread
+                update[axis, i] *= _MIN_SPREAD / spread

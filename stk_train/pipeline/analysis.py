@@ -1,5 +1,6 @@
 """Vectors become spaces, scores and clusterers, as the recipe asks. This runs on the main process."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from stk_train.corpus.prepare import Corpus
 from stk_train.pipeline.plan import Plan
 from stk_train.records import Records
 from stk_train.results import Elbow, KCurve, Scores, SpaceScores
+from stk_train.run.store import Store
 from stk_train.scoring.noise import shuffle_words
 from stk_train.scoring.protocol import Partitions, Protocol, summarise_seeds
 from stk_train.scoring.search import measure_recall
@@ -23,7 +25,12 @@ from stk_train.topics.count import find_k
 from stk_train.topics.lexical import compute_lexical_vectors
 from stk_train.topics.space import TopicSpace, build_topic_space, build_word_space
 
+type EmbedShuffled = Callable[[SpaceScores], np.ndarray | None]
+"""Takes the untuned scores, and gives the vectors of shuffled words if the verdict on structure needs them."""
+
 _LEAST_GROUP = 20
+# The fewest that give the paper's score a spread.
+_PICTURE_MAPS = 2
 _CLEANED, _READABLE = ("title", "abstract", "keywords", "year", "id"), ("title", "abstract")
 
 
@@ -33,9 +40,12 @@ class Analysis:
 
     @cached_property
     def protocol(self) -> Protocol:
-        """The paper's protocol, with the recipe's settings."""
+        """The paper's protocol, with the recipe's settings. A map that decides nothing is drawn for few seeds."""
         recipe = self.plan.recipe
-        return Protocol(recipe.cluster, recipe.seed, recipe.hardware.count_threads())
+        is_picture = recipe.cluster.space == "topics" and recipe.select.by == "topic_silhouette"
+        return Protocol(
+            recipe.cluster, recipe.seed, recipe.hardware.count_threads(), _PICTURE_MAPS if is_picture else None
+        )
 
     def build_space(self, vectors: np.ndarray, untuned: np.ndarray | None = None) -> TopicSpace:
         """The topic space, from the `vectors` of the texts in it, and the `untuned` model's if those are tuned."""
@@ -63,19 +73,21 @@ class Analysis:
         assert curve
         return curve.k
 
-    def measure_shuffled_margin(self, shuffled: np.ndarray | None, k: int) -> float | None:
-        """How far the vectors of `shuffled` words, if there are any, clear their noise floor in `k` clusters."""
-        return None if shuffled is None else self.protocol.score_embeddings(shuffled, k).margin.mean
-
     def examine_structure(
-        self, untuned: SpaceScores, margin: float | None, vectors: np.ndarray, shuffled: np.ndarray | None, k: int
+        self, untuned: SpaceScores, vectors: np.ndarray, k: int, embed_shuffled: EmbedShuffled | None
     ) -> Structure:
-        """What the untuned `vectors` of the scored sample say of the corpus's groups.
+        """What the untuned `vectors` of the scored sample, which scored `untuned` in `k` clusters, say of its groups.
 
-        They scored `untuned` in `k` clusters, where the `shuffled` words had this `margin`.
+        They are stored for the test of another k, with any vectors that `embed_shuffled` gives.
         """
+        shuffled = embed_shuffled(untuned) if embed_shuffled else None
+        Store(self.plan.folder).write_untuned_sample(vectors, shuffled)
+        margin = self._measure_shuffled_margin(shuffled, k)
         is_finer = self._has_finer_structure(untuned, margin, vectors, shuffled, k)
         return Structure(margin, is_finer, not is_finer and self._is_encoder_weak(untuned, margin, k))
+
+    def _measure_shuffled_margin(self, shuffled: np.ndarray | None, k: int) -> float | None:
+        return None if shuffled is None else self.protocol.score_embeddings(shuffled, k).margin.mean
 
     def _has_finer_structure(
         self, untuned: SpaceScores, margin: float | None, vectors: np.ndarray, shuffled: np.ndarray | None, k: int
@@ -92,7 +104,7 @@ class Analysis:
         ):
             return False
         return has_structure(
-            self.protocol.score_embeddings(vectors, 2 * k), self.measure_shuffled_margin(shuffled, 2 * k)
+            self.protocol.score_embeddings(vectors, 2 * k), self._measure_shuffled_margin(shuffled, 2 * k)
         )
 
     def _is_encoder_weak(self, untuned: SpaceScores, shuffled_margin: float | None, k: int) -> bool:
@@ -107,7 +119,7 @@ class Analysis:
         real, shuffled = (compute_lexical_vectors(one) for one in (texts, shuffle_words(texts, seed)))
         if real is None or shuffled is None or k > len(texts) // 2:
             return False
-        margin = self.measure_shuffled_margin(build_word_space(shuffled), k)
+        margin = self._measure_shuffled_margin(build_word_space(shuffled), k)
         return has_structure(self.protocol.score_embeddings(build_word_space(real), k), margin)
 
     def make_reference(self, scored: np.ndarray, space: TopicSpace | None) -> Reference:

@@ -3,7 +3,7 @@
 from stk_train.results import CutCheck, Result
 from stk_train.run.store import Store
 from stk_train.scoring.protocol import Protocol
-from stk_train.scoring.structure import Structure, has_structure
+from stk_train.scoring.structure import Structure, has_structure, is_beyond_doubt
 
 
 def check_cut(result: Result, store: Store, protocol: Protocol) -> Result:
@@ -18,9 +18,10 @@ def check_cut(result: Result, store: Store, protocol: Protocol) -> Result:
             scores, margin = protocol.score_embeddings(untuned, result.k), None
             if shuffled is not None and result.k <= len(shuffled) // 2:
                 margin = protocol.score_embeddings(shuffled, result.k).margin.mean
-            check = CutCheck(
-                k=result.k, untuned=scores, shuffled_margin=margin, structure_found=has_structure(scores, margin)
-            )
+            # Long texts with clear groups were never shuffled, so they face the bar of a shuffle that scores nothing.
+            is_waived = margin is None and result.model and is_beyond_doubt(first.embeddings)
+            holds = has_structure(scores, 0 if is_waived else margin)
+            check = CutCheck(k=result.k, untuned=scores, shuffled_margin=margin, structure_found=holds)
     is_found = result.structure_found
     if first and result.cut_check:
         # An earlier cut may have passed where the first k did not.

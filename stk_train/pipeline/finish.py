@@ -10,7 +10,7 @@ from stk_train.console import say
 from stk_train.maps.placing import place_all
 from stk_train.maps.seeded import SeededMaps
 from stk_train.naming.renaming import rename_topics
-from stk_train.pipeline.analysis import gather_records
+from stk_train.pipeline.analysis import EmbedShuffled, gather_records
 from stk_train.pipeline.categories import make_category_clusterer
 from stk_train.pipeline.cut_check import check_cut
 from stk_train.pipeline.plan import Plan
@@ -43,8 +43,8 @@ class EmbeddedCorpus:
     """The winner's, for every distinct text."""
     history: History = field(default_factory=History)
     coverage: Coverage | None = None
-    shuffled: np.ndarray | None = None
-    """Of texts with their words shuffled, if no checkpoint has been scored against them."""
+    embed_shuffled: EmbedShuffled | None = None
+    """If there is a model, and no checkpoint of it has been scored."""
     untuned: np.ndarray | None = None
     """The base model's, for the texts of the topic space, if a trained model won."""
 
@@ -128,10 +128,8 @@ def finish_run(recorder: Recorder, embedded: EmbeddedCorpus) -> Result:
     tree = fit_tree(corpus.vectors, corpus.records, clusterer, corpus.peers, scores.k, protocol.seed, protocol.threads)
     tree, store = rename_topics(tree, corpus.records, plan.recipe.names), Store(plan.folder)
     if not history.checkpoints:
-        sample = embedded.vectors[plan.samples.scored], embedded.shuffled
-        store.write_untuned_sample(*sample)
-        margin = recorder.analysis.measure_shuffled_margin(embedded.shuffled, scores.k)
-        structure = recorder.analysis.examine_structure(scores.embeddings, margin, *sample, scores.k)
+        sample = embedded.vectors[plan.samples.scored]
+        structure = recorder.analysis.examine_structure(scores.embeddings, sample, scores.k, embedded.embed_shuffled)
         history = History(checkpoints=(Checkpoint(step=0, scores=scores),), **structure._asdict())
     selection = history.select(plan.recipe)
     result = Result(

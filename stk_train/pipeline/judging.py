@@ -6,11 +6,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from stk_train.console import say
+from stk_train.pipeline.analysis import EmbedShuffled
 from stk_train.pipeline.recorder import Recorder
 from stk_train.pipeline.tokenized import CheckpointVectors
 from stk_train.results import Checkpoint
 from stk_train.run.history import History
-from stk_train.run.store import Store
 from stk_train.scoring.collapse import expect_extent, find_failure
 from stk_train.scoring.search import find_hits, measure_recall
 from stk_train.training.schedule import Schedule
@@ -35,10 +35,10 @@ class Judged:
 
 class Judge:
     def __init__(
-        self, recorder: Recorder, scored: np.ndarray, in_space: np.ndarray | None, shuffled: np.ndarray | None
+        self, recorder: Recorder, scored: np.ndarray, in_space: np.ndarray | None, embed_shuffled: EmbedShuffled
     ) -> None:
-        """Takes untuned vectors: of the `scored` sample, of any texts `in_space`, and of any `shuffled` words."""
-        self.shuffled = shuffled
+        """Takes untuned vectors: of the `scored` sample and of any texts `in_space`. `embed_shuffled` serves step 0."""
+        self.embed_shuffled = embed_shuffled
         self.recorder, self.plan, self.analysis, self.untuned = recorder, recorder.plan, recorder.analysis, scored
         self.space = None if in_space is None else self.analysis.build_space(in_space)
         self.reference = self.analysis.make_reference(scored, self.space)
@@ -46,12 +46,10 @@ class Judge:
     def start_history(self) -> History:
         """What all checkpoints are measured against."""
         analysis, cluster = self.analysis, self.plan.recipe.cluster
-        Store(self.plan.folder).write_untuned_sample(self.untuned, self.shuffled)
         curve = analysis.protocol.find_elbow(self.untuned) if cluster.space == "map" else None
         # The winner's topic space gets its own curve, so the untuned one serves only to choose k.
         chosen = analysis.find_k(self.space) if self.space and not curve and cluster.k == "auto" else curve
-        margin = analysis.measure_shuffled_margin(self.shuffled, analysis.choose_k(chosen))
-        return History(curve=chosen, shuffled_margin=margin, untuned=expect_extent(self.untuned, self._find_target()))
+        return History(curve=chosen, untuned=expect_extent(self.untuned, self._find_target()))
 
     def judge(self, history: History, step: int, vectors: CheckpointVectors, schedule: Schedule) -> Judged:
         """Adds the checkpoint `step` of `schedule` to `history`, by its `vectors`."""
@@ -71,8 +69,9 @@ class Judge:
             "held_back": history.held_back | {step: held_back},
         }
         if not step:
-            margin, sample = history.shuffled_margin, (self.untuned, self.shuffled)
-            changes |= self.analysis.examine_structure(scores.embeddings, margin, *sample, k)._asdict()
+            changes |= self.analysis.examine_structure(
+                scores.embeddings, self.untuned, k, self.embed_shuffled
+            )._asdict()
         return Judged(history.model_copy(update=changes), vectors.texts, layer)
 
     def fail(self, history: History, step: int, failure: str) -> History:

@@ -16,7 +16,9 @@ from stk_train.errors import UserError
 from stk_train.hardware import Hardware
 from stk_train.pipeline.plan import Plan
 from stk_train.report.summary import describe_coverage
+from stk_train.results import SpaceScores
 from stk_train.scoring.noise import shuffle_words
+from stk_train.scoring.structure import is_beyond_doubt
 from stk_train.training.assembly import make_method
 from stk_train.training.examples import Examples
 from stk_train.training.loop import Trainer, check_batch_size
@@ -74,15 +76,20 @@ class TokenizedCorpus:
             check_batch_size(self.examples.schedule, hardware)
             self._check_dropout()
 
-    def embed_shuffled(self) -> np.ndarray | None:
-        """The scored sample with its words dealt out at random, where the verdict on structure needs that."""
-        samples, scored = self.plan.samples, self.plan.samples.scored
+    @torch.no_grad()
+    def embed_shuffled(self, untuned: SpaceScores) -> np.ndarray | None:
+        """The scored sample with its words dealt out at random, if that can change the verdict on `untuned` scores.
+
+        It runs on the calling process alone, and before any training.
+        """
+        plan, scored = self.plan, self.plan.samples.scored
         if np.median([len(self.texts[row]) for row in scored]) > _SHORT_TEXT_TOKENS:
-            if not self.plan.recipe.needs_topics:
+            if not plan.recipe.needs_topics or is_beyond_doubt(untuned):
                 return None
-            scored = samples.shuffled
-        texts = shuffle_words([self.plan.corpus.texts[row] for row in scored], self.plan.recipe.seed)
-        return embed(self.encoder, self.encoder.tokenize(texts), self.hardware)
+            scored = plan.samples.shuffled
+        texts = self.encoder.tokenize(shuffle_words([plan.corpus.texts[row] for row in scored], plan.recipe.seed))
+        with self.encoder.inferring(), self.hardware.accelerator.autocast():
+            return self.encoder(texts).cpu().numpy()
 
     def prepare_training(self) -> None:
         """Completes the texts to train on, and freezes the weights that they are not to move."""

@@ -66,8 +66,7 @@ def _fit_tree(analysis: Analysis, embedded: EmbeddedCorpus) -> FittedTopics:
             structure_found=selection.structure_found, tuning=selection.verdict, comparison=selection.comparison
         )
     else:
-        margin = analysis.measure_shuffled_margin(embedded.shuffled, k)
         scores = protocol.score_embeddings(vectors[plan.samples.mapped], k)
-        structure = analysis.examine_structure(scores, margin, vectors[plan.samples.scored], embedded.shuffled, k)
+        structure = analysis.examine_structure(scores, vectors[plan.samples.scored], k, embedded.embed_shuffled)
         verdicts = Verdicts(structure_found=structure.is_found(scores))
     return FittedTopics(tree, replace(records, source=pa.table({}), fields=pa.table({})), vectors, verdicts)

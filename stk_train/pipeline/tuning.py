@@ -51,7 +51,7 @@ def run_model[Outcome](plan: Plan, finish: Callable[[Recorder, EmbeddedCorpus], 
                 "The device ran out of memory. Lower hardware.activation_gb, or use a smaller model."
             ) from None
         recorder = run.recorder if hardware.accelerator.is_main_process else None
-        # Clustering needs neither the weights nor the optimiser's memory.
+        # Clustering needs neither the trained weights nor the optimiser's memory.
         del run
         hardware.accelerator.free_memory()
         outcome = hardware.on_main(lambda: finish(cast(Recorder, recorder), embedded))
@@ -100,7 +100,6 @@ class ModelRun:
         tokenized = self.tokenized
         vectors = embed(tokenized.encoder, tokenized.texts, self.hardware)
         _check_untuned(vectors[self.plan.samples.scored])
-        shuffled = tokenized.embed_shuffled()
 
         def export() -> None:
             with replacing(self.folder / "best") as folder:
@@ -108,19 +107,20 @@ class ModelRun:
 
         self.hardware.on_main(export)
         self._load_exported(np.arange(len(vectors)), vectors)
-        return EmbeddedCorpus(vectors, coverage=tokenized.coverage, shuffled=shuffled)
+        return EmbeddedCorpus(vectors, coverage=tokenized.coverage, embed_shuffled=tokenized.embed_shuffled)
 
     def _tune(self, trainer_state: dict[str, Any]) -> np.ndarray | None:
         """Gives the untuned vectors of the topic space's texts, if there is one. A resumed run works them out again."""
         plan, tokenized, is_fresh = self.plan, self.tokenized, not self.history.checkpoints
-        shuffled = tokenized.embed_shuffled() if is_fresh else None
         tokenized.prepare_training()
         watched = Watched(tokenized)
         untuned = watched.embed()
         scored, in_space = _check_untuned(untuned.texts[plan.watched.searchsorted(plan.samples.scored)]), None
         if plan.recipe.needs_topics:
             in_space = self._complete(plan.samples.in_space, plan.watched, untuned.texts, tokenized.encoder)
-        self.hardware.on_main(lambda: setattr(self, "judge", Judge(self.recorder, scored, in_space, shuffled)))
+        self.hardware.on_main(
+            lambda: setattr(self, "judge", Judge(self.recorder, scored, in_space, tokenized.embed_shuffled))
+        )
         whitening = None
         # Whitening helps to find a long text by a part of it. Titles only lose some of their grouping.
         if plan.recipe.train.topic_share and tokenized.examples.schedule.has_parts:

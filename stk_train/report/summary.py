@@ -3,11 +3,11 @@
 import shlex
 
 from stk_train.report.accounting import describe_families
-from stk_train.report.finished_run import FinishedRun
 from stk_train.report.language import tr
 from stk_train.report.verdicts import AGREEMENTS, CRITERIA, explain_verdicts, give_answer
 from stk_train.results import Coverage, Criterion, Elbow, Result, Scores
-from stk_train.topics.tree import TopicTree
+lazy from stk_train.report.finished_run import FinishedRun
+lazy from stk_train.topics.tree import TopicTree
 
 _LISTED = 30
 _SPACES = {

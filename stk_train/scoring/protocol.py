@@ -49,6 +49,8 @@ class Protocol:
     config: ClusterConfig
     seed: int
     threads: int
+    most_maps: int | None = None
+    """If only so many of the seeds are to have a map."""
 
     @property
     def seeds(self) -> list[int]:
@@ -68,24 +70,25 @@ class Protocol:
         preparations = [lambda: compute_affinities(unit, perplexity), lambda: MatchedNoise(unit)]
         affinities, noise = run_all("Finding neighbours", lambda prepare: prepare(), preparations, self.threads)
 
-        def run(job: tuple[int, bool]) -> tuple[Partition, np.ndarray, float]:
+        def run(job: tuple[int, bool]) -> tuple[Partition | None, np.ndarray, float]:
             number, is_real = job
-            seed = self.seeds[number]
+            seed, on_map = self.seeds[number], None
             points = unit if is_real else normalize(noise.draw(seed))
-            if maps is None:
-                graph = affinities if is_real else compute_affinities(points, perplexity)
-                on_map = self.map_and_cluster(graph, k, seed)
-            else:
+            if maps and number < len(maps.real):
                 on_map = partition((maps.real if is_real else maps.noise)[number], k, seed)
+            elif not maps and number < (self.most_maps or runs):
+                on_map = self.map_and_cluster(
+                    affinities if is_real else compute_affinities(points, perplexity), k, seed
+                )
             clusters = fit_wide_kmeans(points, k, seed).labels_
             # The real vectors are the same for every seed, so their silhouettes are taken together.
             return on_map, clusters, np.nan if is_real else compute_silhouette(points, clusters)
 
         runs = self.config.runs
-        jobs = [(number, is_real) for is_real in (True, False) for number in range(runs)]
-        outcomes = run_all("Clustering", run, jobs, self.threads)
-        real_maps, on_embeddings, _ = map(list, zip(*outcomes[:runs], strict=True))
-        noise_maps, _, floors = map(list, zip(*outcomes[runs:], strict=True))
+        jobs = [(number, is_real) for is_real in (False, True) for number in range(runs)]
+        on_maps, found, floors = zip(*run_all("Clustering", run, jobs, self.threads), strict=True)
+        noise_maps, real_maps = (list(filter(None, part)) for part in (on_maps[:runs], on_maps[runs:]))
+        on_embeddings = list(found[runs:])
         with threadpool_limits(1):
             silhouettes = compute_silhouettes(unit, on_embeddings)
         on_map = [one.clusters for one in real_maps]
@@ -95,7 +98,7 @@ class Protocol:
             k=k,
             perplexity=perplexity,
             map=_summarise(map_silhouettes, map_floors, on_map, labels),
-            embeddings=_summarise(silhouettes, floors, on_embeddings, labels),
+            embeddings=_summarise(silhouettes, list(floors[:runs]), on_embeddings, labels),
         )
         real, fake = (np.stack([one.points for one in group]) for group in (real_maps, noise_maps))
         return scores, Partitions(SeededMaps(real, fake, find_most_typical(on_map)), on_map, on_embeddings)
@@ -104,7 +107,7 @@ class Protocol:
         """As `score`, but quickly: on a sample of the `maps` that were made of `vectors`, and with fewer seeds."""
         size = max(_RESCORED_TEXTS, 10 * k)
         kept = np.sort(np.random.default_rng([self.seed, 7]).permutation(len(vectors))[:size])
-        fewer = replace(self, config=self.config.model_copy(update={"runs": min(len(maps.real), _RESCORED_RUNS)}))
+        fewer = replace(self, config=self.config.model_copy(update={"runs": min(self.config.runs, _RESCORED_RUNS)}))
         sampled = SeededMaps(maps.real[:, kept], maps.noise[:, kept], maps.shown)
         return fewer.score(vectors[kept], k, None if labels is None else labels[kept], sampled)[0]
 
