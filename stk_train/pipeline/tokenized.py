@@ -22,6 +22,7 @@ from stk_train.scoring.structure import is_beyond_doubt
 from stk_train.training.assembly import make_method
 from stk_train.training.examples import Examples
 from stk_train.training.loop import Trainer, check_batch_size
+from stk_train.training.schedule import Schedule
 
 # In longer texts, words that happen to be shared average out. Shuffling them then only sharpens a close verdict,
 # which is worth its time where the clusters come from the topic space.
@@ -99,11 +100,11 @@ class TokenizedCorpus:
         else:
             self.encoder.train_only_top(layers)
 
-    def make_trainer(self, whitening: np.ndarray | None = None) -> Trainer:
-        """The trainer of the recipe's method. Its loss sees the vectors through `whitening`, if that is given."""
+    def make_trainer(self, schedule: Schedule, whitening: np.ndarray | None = None) -> Trainer:
+        """The trainer of the recipe's method on `schedule`. Its loss sees the vectors through any `whitening`."""
         examples = self.examples
         method = make_method(self.plan.recipe.train, examples.length, replace(examples.supplies, whitening=whitening))
-        trainer = Trainer(self.encoder, examples.texts, method, examples.schedule, self.hardware)
+        trainer = Trainer(self.encoder, examples.texts, method, schedule, self.hardware)
         # A recording would keep one step's dropout rate for ever.
         if not method.dropout_range:
             self.encoder.start_replaying()

@@ -12,7 +12,6 @@ import numpy as np
 import torch
 from sentence_transformers import SentenceTransformer
 from sklearn.preprocessing import normalize
-from threadpoolctl import threadpool_limits
 
 from stk_train.atomic import replacing
 from stk_train.config.schema import ModelConfig
@@ -121,13 +120,7 @@ class ModelRun:
         self.hardware.on_main(
             lambda: setattr(self, "judge", Judge(self.recorder, scored, in_space, tokenized.embed_shuffled))
         )
-        whitening = None
-        # Whitening helps to find a long text by a part of it. Titles only lose some of their grouping.
-        if plan.recipe.train.topic_share and tokenized.examples.schedule.has_parts:
-            whitening = fit_whitening(untuned.texts[plan.watched.searchsorted(plan.trainable.rows)])
-            if plan.recipe.train.view == "parts" and tokenized.examples.schedule.is_brief:
-                self._batch_by_neighbours(untuned.texts)
-        self.trainer = tokenized.make_trainer(whitening)
+        self.trainer = self._make_trainer(untuned.texts)
         self.trainer.load_state_dict(trainer_state)
         trainer_state.clear()
         if is_fresh:
@@ -137,11 +130,14 @@ class ModelRun:
             self._train(watched)
         return in_space
 
-    @threadpool_limits.wrap(limits=1)
-    def _batch_by_neighbours(self, watched: np.ndarray) -> None:
-        examples = self.tokenized.examples
-        vectors = watched[self.plan.watched.searchsorted(examples.rows)]
-        examples.schedule = self.hardware.on_main(partial(examples.schedule.among_neighbours, vectors))
+    def _make_trainer(self, watched: np.ndarray) -> Trainer:
+        plan, examples = self.plan, self.tokenized.examples
+        # Whitening helps to find a long text by a part of it. Titles only lose some of their grouping.
+        if not (plan.recipe.train.topic_share and examples.schedule.has_parts):
+            return self.tokenized.make_trainer(examples.schedule)
+        trainable, own = (watched[plan.watched.searchsorted(rows)] for rows in (plan.trainable.rows, examples.rows))
+        schedule = self.hardware.on_main(partial(examples.schedule.among_neighbours, own))
+        return self.tokenized.make_trainer(schedule, fit_whitening(trainable))
 
     def _train(self, watched: Watched) -> None:
         schedule = self.trainer.schedule

@@ -42,7 +42,7 @@ def _merge_all(affinities: np.ndarray, weights: np.ndarray, cost: int, parents: 
     nearest, merges = np.empty(size, np.intp), np.empty((size, 2), np.intp)
     for one in range(size):
         within[one] = affinities[one, one]
-        _price(cost, one, one, affinities[one], within, weights, parents, costs)
+        _price(cost, one, one, affinities, within, weights, parents, costs)
     least = np.empty(size)
     for one in range(size):
         nearest[one] = costs[one].argmin()
@@ -58,7 +58,7 @@ def _merge_all(affinities: np.ndarray, weights: np.ndarray, cost: int, parents: 
             if parents[one] == parents[kept]:
                 affinities[one, kept] = affinities[kept, one] = affinities[kept, one] + affinities[joined, one]
                 costs[one, joined] = np.inf
-        _price(cost, kept, size, affinities[kept], within, weights, parents, costs)
+        _price(cost, kept, size, affinities, within, weights, parents, costs)
         # Each pair is watched from at least one side, so only the groups that lost their nearest must look again.
         for one in range(size):
             if parents[one] == parents[kept] and (nearest[one] == kept or nearest[one] == joined):
@@ -72,7 +72,7 @@ def _price(
     cost: int,
     one: int,
     end: int,
-    between: np.ndarray,
+    affinities: np.ndarray,
     within: np.ndarray,
     weights: np.ndarray,
     parents: np.ndarray,
@@ -82,7 +82,7 @@ def _price(
     for other in range(end):
         if other == one or parents[other] != parents[one]:
             continue
-        own, its, shared = weights[one], weights[other], between[other]
+        own, its, shared = weights[one], weights[other], affinities[one, other]
         joint = own * its / (own + its)
         if cost == Cost.WARD:
             price = joint * (within[one] / own**2 + within[other] / its**2 - 2 * shared / (own * its))

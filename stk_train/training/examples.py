@@ -18,10 +18,6 @@ from stk_train.training.back_translation import back_translate, plan_routes
 from stk_train.training.columns import read_pairs, read_paraphrases
 from stk_train.training.schedule import Schedule
 from stk_train.training.trainable import Trainable
-from stk_train.training.views import have_parts
-
-# On news items and snippets, even a base that searches well needs all its steps.
-_ABSTRACT_TOKENS = 64
 
 
 class Examples:
@@ -41,9 +37,9 @@ class Examples:
         languages = trainable.languages
         if languages is not None:
             languages = languages[trainable.rows.searchsorted(self.rows)] if len(self.rows) else None
-        are_abstracts = bool(np.median(list(map(len, self.texts))) >= _ABSTRACT_TOKENS)
-        is_fluent = are_abstracts and searches_well(recipe.model.name, trainable.language)
-        self.schedule = Schedule(self.config, size, recipe.seed, have_parts(self.texts), languages, is_fluent)
+        median = float(np.median(list(map(len, self.texts))))
+        is_searcher = searches_well(recipe.model.name, trainable.language)
+        self.schedule = Schedule(self.config, size, recipe.seed, median, languages, is_searcher)
         self.routes: list[list[str]] = []
         if self.config.needs_paraphrases and not self.config.paraphrases:
             self.routes = plan_routes(recipe.translate, trainable.language)

@@ -1,16 +1,29 @@
-"""What happens at each step. All of it follows from the seed and the step, so a resumed run needs no random state."""
+"""What happens at each step. It follows from the seed, the step and the texts, so resuming needs no random state."""
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
 
 from stk_train.config.training import TrainConfig
 from stk_train.topics.kmeans import find_small_groups
+from stk_train.training.views import LEAST_PARTED_TOKENS
 
-# An encoder that already searches well gains all that it can from a brief, gentle schedule. Any other goes on gaining.
-_AUTO_STEPS, _BRIEF_STEPS = 160, 64
-_AUTO_RATE, _BRIEF_RATE = 3e-4, 1.5e-4
+
+class Pace(NamedTuple):
+    """What `auto` stands for in a recipe's steps and learning rate."""
+
+    steps: int
+    rate: float
+
+
+_FULL = Pace(160, 3e-4)
+# A title has no second part to find. Steps on titles only wear away what the encoder knew.
+_FOR_TITLES = _FULL._replace(steps=1)
+# An encoder that already searches well gains all that it can from this. On news items and snippets, it needs more.
+_BRIEF, _ABSTRACT_TOKENS = Pace(64, 1.5e-4), 64
 # For a topic layer, each checkpoint embeds the whole corpus.
 _AUTO_EVALUATIONS, _TOPIC_EVALUATIONS = 4, 2
 # Scoring a small corpus costs about as much as a few steps on it.
@@ -22,12 +35,12 @@ class Schedule:
     config: TrainConfig
     size: int
     seed: int
-    has_parts: bool = True
-    """Whether most texts are long enough to be cut in two."""
+    median_tokens: float = np.inf
+    """Of the texts that are trained on."""
     groups: np.ndarray | None = None
     """Of the examples, if each batch is to keep to one, or to few that sort next to each other."""
     searches_well: bool = False
-    """Whether the base model has been trained to search in texts of the corpus's language and length."""
+    """Whether the base model has been trained to search in abstracts of the corpus's language."""
     _order: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
@@ -42,16 +55,23 @@ class Schedule:
         return self.size // self.batch_size
 
     @property
-    def is_brief(self) -> bool:
-        """Whether the base searches well already, and the steps and the rate are both left to the schedule."""
-        return self.searches_well and self.config.max_steps == self.config.learning_rate == "auto"
+    def has_parts(self) -> bool:
+        """Whether most texts are long enough to be cut into two parts with no token in common."""
+        return bool(self.median_tokens >= LEAST_PARTED_TOKENS)
+
+    @property
+    def pace(self) -> Pace:
+        """The one that suits the model and the texts. It is brief only if the steps and the rate are both `auto`."""
+        is_free = self.config.max_steps == self.config.learning_rate == "auto"
+        if is_free and self.searches_well and self.median_tokens >= _ABSTRACT_TOKENS:
+            return _BRIEF
+        return _FULL if self.has_parts else _FOR_TITLES
 
     @property
     def total_steps(self) -> int:
         """The steps of the whole run: train.max_steps if it is set, or else those of all the epochs."""
         if self.config.max_steps == "auto":
-            # A title has no second part to find. Steps on titles only wear away what the encoder knew.
-            return 1 if not self.has_parts else _BRIEF_STEPS if self.is_brief else _AUTO_STEPS
+            return self.pace.steps
         return self.config.epochs * self.steps_per_epoch if self.config.max_steps is None else self.config.max_steps
 
     @property
@@ -60,18 +80,19 @@ class Schedule:
         count = self.config.evaluations
         if count == "auto":
             most = _TOPIC_EVALUATIONS if self.config.needs_topics else _AUTO_EVALUATIONS
-            count = 1 if self.is_brief else max(1, min(most, self.total_steps // _AUTO_STEPS_BETWEEN))
+            count = 1 if self.pace == _BRIEF else max(1, min(most, self.total_steps // _AUTO_STEPS_BETWEEN))
         count = min(count, self.total_steps)
         return frozenset(self.total_steps * index // count for index in range(1, count + 1))
 
     def among_neighbours(self, vectors: np.ndarray) -> Schedule:
-        """The same schedule, with batches of examples whose `vectors` are alike, within any groups that it has.
+        """The same schedule. If it is brief and trains on parts, its batches hold examples whose `vectors` are alike.
 
         Among random texts the subject gives a partner away, which teaches only an encoder that is weak at subjects.
         """
-        neighbourhoods = find_small_groups(normalize(vectors), self.steps_per_epoch, self.seed)
-        wider = 0 if self.groups is None else np.unique_inverse(self.groups).inverse_indices
-        return replace(self, groups=wider * self.steps_per_epoch + neighbourhoods)
+        if self.pace != _BRIEF or self.config.view != "parts":
+            return self
+        with threadpool_limits(1):
+            return replace(self, groups=find_small_groups(normalize(vectors), self.steps_per_epoch, self.seed))
 
     def rows(self, step: int) -> np.ndarray:
         """The positions of the examples that `step` draws. Steps count from 1."""
@@ -85,7 +106,7 @@ class Schedule:
         """The rate at `step`, which counts from 1. It rises over any warm-up, and then falls linearly towards 0."""
         falling = (1 - (step - 1) / self.total_steps) / (1 - self.config.warmup)
         if (peak := self.config.learning_rate) == "auto":
-            peak = _BRIEF_RATE if self.is_brief else _AUTO_RATE
+            peak = self.pace.rate
         return peak * min(falling, step / max(1, self.config.warmup * self.total_steps), 1)
 
     def sum_rates(self, step: int) -> float:

@@ -9,6 +9,8 @@ from stk_train.training.method import Cut, View
 _LEAD_SHARE = 0.5
 _SPAN_TOKENS = (8, 24)
 _MIN_REST_TOKENS = 10
+LEAST_PARTED_TOKENS = 2 * _MIN_REST_TOKENS
+"""A text that is this long can be cut into two parts with no token in common."""
 
 
 def view_start(length: int) -> View:
@@ -31,11 +33,6 @@ def cut_into_parts(leads: Sequence[int]) -> Cut:
         return tokens[start:end], rest if len(rest) >= _MIN_REST_TOKENS else tokens
 
     return cut
-
-
-def have_parts(texts: Sequence[np.ndarray]) -> bool:
-    """Whether most of the tokenized `texts` are long enough to be cut into two parts with no token in common."""
-    return bool(np.median([len(text) for text in texts]) >= 2 * _MIN_REST_TOKENS)
 
 
 def add_masking(view: View, rate: float, mask_token: int) -> View:

@@ -108,8 +108,8 @@ def test_a_base_model_on_the_hub_is_named_with_its_licence(hub, run):
     hub.stk(*PUBLISH)
     metadata = hub.repos[REPO].metadata
     assert (metadata["base_model"], metadata["license"]) == ("sentence-transformers/bare", "other")
-    del hub.repos["sentence-transformers/bare"]
-    assert "hub.license sets it" in hub.stk(*PUBLISH, HF_HUB_CACHE=str(hub.home / "empty"))
+    (run / "result.json").write_text(json.dumps(read_result(run) | {"model": "lab/gone"}))
+    assert "hub.license sets it" in hub.stk(*PUBLISH)
     assert hub.repos[REPO].metadata["license"] == "unknown"
 
 

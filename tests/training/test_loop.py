@@ -16,7 +16,6 @@ from stk_train.training.assembly import make_method
 from stk_train.training.loop import Trainer
 from stk_train.training.losses import info_nce
 from stk_train.training.schedule import Schedule
-from stk_train.training.views import have_parts
 from tests.support.texts import make_texts
 
 TEXTS = make_texts(32)
@@ -86,10 +85,9 @@ def test_the_rate_rises_and_then_falls():
     assert schedule.sum_rates(4) == pytest.approx(sum(rates[:4]))
 
 
-@pytest.mark.parametrize(("lengths", "steps"), [([100, 100, 8], 160), ([100, 8, 8], 1)])
-def test_only_texts_that_can_be_cut_in_two_earn_steps(lengths, steps):
-    has_parts = have_parts([np.arange(length) for length in lengths])
-    assert Schedule(TrainConfig(max_steps="auto"), 3, seed=0, has_parts=has_parts).total_steps == steps
+@pytest.mark.parametrize(("tokens", "steps"), [(100, 160), (8, 1)])
+def test_only_texts_that_can_be_cut_in_two_earn_steps(tokens, steps):
+    assert Schedule(TrainConfig(max_steps="auto"), 3, seed=0, median_tokens=tokens).total_steps == steps
 
 
 @pytest.mark.parametrize(
@@ -106,3 +104,6 @@ def test_only_a_model_that_searches_well_gets_the_brief_schedule(model, language
     schedule = Schedule(load_recipe("domain", own).train, 3000, seed=0, searches_well=searches_well(model, language))
     assert schedule.scored_steps == scored
     assert max(map(schedule.learning_rate, range(1, max(scored)))) == pytest.approx(rate)
+    blobs = np.eye(3, dtype=np.float32).repeat(1000, axis=0) + np.random.default_rng(0).normal(0, 0.01, (3000, 3))
+    batches = map(schedule.among_neighbours(blobs).rows, range(1, 21))
+    assert (np.median([len(set(rows // 1000)) for rows in batches]) < 3) == (scored == {64})

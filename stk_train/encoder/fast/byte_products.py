@@ -2,7 +2,7 @@
 
 Without the VNNI instructions, oneDNN widens every pair of products to 32 bits. The loop adds 32 products in 16 bits
 first, which is nearly twice as fast. The limits below keep such a sum from overflowing, by the Cauchy-Schwarz
-inequality. They hold on every CPU, so all give the same numbers.
+inequality. They are applied whichever of the two runs, so all CPUs give the same numbers.
 """
 
 from collections.abc import Callable
