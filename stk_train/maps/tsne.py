@@ -54,7 +54,8 @@ def _move(
         for i in range(size):
             points[axis, i] -= total / size
             squares += float(points[axis, i]) ** 2
-    if 0 < (spread := np.sqrt(squares / points.size)) < _MIN_SPREAD:
+    spread = np.sqrt(squares / points.size)
+    if spread > 0 and spread < _MIN_SPREAD:
         for axis in range(2):
             for i in range(size):
                 points[axis, i] *= _MIN_SPREAD / spread

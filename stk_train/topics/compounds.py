@@ -21,6 +21,8 @@ _LEAST_GAIN, _GAIN_SHARE, _MOST_OVERLAP, _SECOND_SCORE = 0.08, 0.35, 0.6, 0.15
 _SAME_SUBJECT = 0.7
 # One word says so little of long texts that it must hold for half of them.
 _BARE_COVER, _NARROW_COVER, _FAR_MORE = 0.5, 0.08, 3
+# A word that weighs this much in the other topics too names the whole corpus, as "hydrogen" does.
+_EVERYWHERE = 0.25
 # A reader checks a name against titles. A phrase that fewer of them have gives way to a name this much broader.
 _FEW_TITLES, _BROADER = 0.18, 1.3
 # A phrase under the first share of the best one's titles, and the second of the topic's, is left out.
@@ -46,6 +48,8 @@ class Name(NamedTuple):
     """The share of the topic's documents that it covers at all."""
     title_cover: float
     """The share of its headlines that have it: midway between as written and in any form."""
+    outside: float
+    """The mean weight of its first part in the documents of all other topics."""
 
 
 class Composer:
@@ -114,10 +118,17 @@ class Composer:
             and (len(phrase.term) > 1 or self.heads[word] >= _HEAD_SHARE * self.modifiers[word])
         )
 
-    def is_too_narrow(self, name: Name, widest: float) -> bool:
+    def is_misleading(self, name: Name, widest: float) -> bool:
         """Whether `name` would mislead, in a topic whose commonest telling term is in the share `widest` of it."""
-        is_bare = not self.is_brief and sum(count_words(term) for part in name.parts for term in part) == 1
-        return name.cover < (_BARE_COVER if is_bare else min(_NARROW_COVER, widest / _FAR_MORE))
+        least = _BARE_COVER if self._is_bare(name) else min(_NARROW_COVER, widest / _FAR_MORE)
+        return name.cover < least or self.fits_corpus(name)
+
+    def fits_corpus(self, name: Name) -> bool:
+        """Whether `name` is one word, which the other topics use much too."""
+        return self._is_bare(name) and name.outside > _EVERYWHERE
+
+    def _is_bare(self, name: Name) -> bool:
+        return not self.is_brief and sum(count_words(term) for part in name.parts for term in part) == 1
 
     def _complete(self, phrase: Phrase, words: Sequence[Word]) -> tuple[Term, ...]:
         """People ask "why is my payment pending", so the "pending payment" that names them is seldom written."""
@@ -175,7 +186,7 @@ def _join(*parts: Phrase) -> Name:
     share, in_titles = (np.count_nonzero(one) / len(one) for one in (covered, covered == 1))
     # Stems alone flatter a phrase, since they also match where its words stand apart.
     as_written = min(in_titles, sum(one.title_use for one in parts))
-    return Name(tuple((one.term,) for one in parts), share, (in_titles + as_written) / 2)
+    return Name(tuple((one.term,) for one in parts), share, (in_titles + as_written) / 2, parts[0].outside)
 
 
 def _is_in_titles(phrase: Phrase, best: Phrase) -> bool:

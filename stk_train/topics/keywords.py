@@ -114,10 +114,11 @@ class TermIndex:
         # In a long text, two words that both occur need have nothing to do with each other.
         words = self.ranker.list_words(rows, terms, worth) if self.ranker.is_brief and not self.function_words else []
         names = list(self.composer.compose(self.ranker.rank(rows, terms, worth), words))
-        phrases = tuple(map(self._write, dict.fromkeys(name.parts for name in names)))
+        own = dict.fromkeys(name.parts for name in names if not self.composer.fits_corpus(name))
+        phrases = tuple(map(self._write, own))
         widest = terms.documents[terms.weight > terms.outside].max(initial=0) / len(rows)
-        # Where no name covers the topic, its first keywords say more.
-        if names and keywords and self.composer.is_too_narrow(names[0], widest):
+        # Where the best name does not fit the topic, its first keywords say more.
+        if names and keywords and self.composer.is_misleading(names[0], widest):
             first = keywords[:_LISTED_KEYWORDS]
             phrases = (("、" if any(map(HAN_CHARACTER.search, first)) else ", ").join(first), *phrases)
         return phrases

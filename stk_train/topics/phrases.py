@@ -53,6 +53,8 @@ class Phrase(NamedTuple):
     """The share of the topic's headlines that have just this wording."""
     held: float
     """The topic's share of all its uses in the corpus."""
+    outside: float
+    """Its mean weight in the documents of all other topics."""
     is_own: bool
     """Whether the topic uses it more than its siblings do."""
 
@@ -105,7 +107,7 @@ class PhraseRanker:
         own = [self.terms[column] for column in columns]
         is_own = (use > terms.among_siblings)[best]
         covers = (one.mean(axis=1) for one in (covered, covered > 0, fully, covered == 1, uses.T == 1))
-        numbers = (one.tolist() for one in (scores, use[best], *covers, terms.held[best], is_own))
+        numbers = (one.tolist() for one in (scores, use[best], *covers, terms.held[best], terms.outside[best], is_own))
         fields = own, map(find_stems, own), covered, directions, *numbers
         return sorted(map(Phrase._make, zip(*fields, strict=True)), key=lambda one: -one.score)
 

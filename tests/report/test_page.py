@@ -207,3 +207,15 @@ def test_only_the_longest_texts_are_cut_to_fit_the_page():
     assert cells == ["short", *["氢" * (limit - 1) + "…"] * 2]
     assert 2500 < len("".join(cells).encode()) <= 3020
     assert fit_cells(["short"], 3000) == (["short"], None)
+
+
+def test_no_name_on_the_map_lies_under_a_button(open_report, topics_run):
+    page = open_report(topics_run)
+    page.evaluate(
+        "Object.assign(document.getElementById('views').style, {left: 0, top: 0, width: '100%', height: '50%'})"
+    )
+    page.click("#zoom-in")
+    wait_until(page, f"{ZOOM} > 1")
+    edge = (buttons := page.locator("#views").bounding_box())["y"] + buttons["height"]
+    tops = page.evaluate("[...labels.children].map(one => one.getBoundingClientRect().top)")
+    assert tops and min(tops) >= edge - 2

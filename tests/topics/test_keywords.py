@@ -204,3 +204,12 @@ _TEXTS = st.lists(_PIECES | st.text(max_size=3), max_size=8).map("".join)
 def test_any_text_gives_keywords_that_are_words(clusters):
     for keywords in find_keywords([documents * 2 for documents in clusters], [6] * len(clusters)):
         assert all(keyword[0].isalnum() and not set(keyword) & set("<>$=") for keyword in keywords)
+
+
+def test_a_word_of_the_whole_corpus_names_no_topic():
+    abstract = ", ".join(f"filler{letter}" for letter in "abcdefghijklmnopqrst")
+    own = [f"hydrogen, {word}" for word in ("sludge", "bacteria", "glycerol", "algae", "starch") * 8]
+    others = ["hydrogen, burner", "valve"] * 20
+    wording = find_wording([[(title, abstract) for title in titles] for titles in (own, others)], [40, 40])[0]
+    assert "hydrogen" in wording.keywords
+    assert name_cluster(wording, 0) == ", ".join(wording.keywords[:3])
