@@ -27,8 +27,8 @@ _MAX_STARTS, _STARTED_CENTRES = 20, 200
 _LEAST_SHARE, _LEAST_TEXTS = 1 / 12, 3
 # Uneven clusters always cut fewer links, so they must win by this factor.
 _UNEVEN_MARGIN = 1.075
-# A rival whose sizes vary less than this much more is only another cut, and needs that margin twice.
-_UNEVEN_SPREAD = 1.25
+# A rival whose sizes do not vary this much more is only another cut, which rounding could put first.
+_UNEVEN_SPREAD = 1.3
 _OWN_VOTE, _VOTING_HOPS = 0.25, 3
 
 
@@ -126,7 +126,7 @@ class Partitioner:
 
         best = max(even, key=lambda clusters: measure_separation(self._unit_features, clusters))
         bar, spread = max(_UNEVEN_MARGIN * weigh(best), 0), _UNEVEN_SPREAD * np.bincount(best).std()
-        rivals = [(weigh(one) / (1 if np.bincount(one).std() >= spread else _UNEVEN_MARGIN), one) for one in uneven]
+        rivals = [(weigh(one), one) for one in uneven if np.bincount(one).std() >= spread]
         return max([(bar, best), *rivals], key=lambda rival: rival[0])[1]
 
     def _redraw(self, clusters: np.ndarray, parents: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from stk_train.config.schema import TopicsConfig
 from stk_train.topics import linkage
 from stk_train.topics.clusterers import TreeClusterer
 from stk_train.topics.count import find_k
+from stk_train.topics.partition import Partitioner
 from stk_train.topics.space import build_topic_space
 
 
@@ -59,6 +60,14 @@ def test_a_class_of_two_percent_stands_beside_one_of_seventy_that_has_parts():
     vectors, parts = scatter(centres, [175] * 6 + [210, 150, 60, 30], noise=0.8)
     found = cluster(vectors, 5)
     assert adjusted_rand_score(np.maximum(parts, 5), found.labels[found.main]) > 0.98
+
+
+@pytest.mark.parametrize(("sizes", "wins"), [([150, 50], True), ([112, 88], False)])
+def test_a_better_rival_replaces_even_clusters_only_if_it_is_uneven(sizes, wins):
+    vectors, rival = scatter(draw_centres(2), sizes, noise=0.5)
+    partitioner = Partitioner.from_space(build_topic_space(vectors, None, TopicsConfig(), 1), seed=0, threads=1)
+    even = np.random.default_rng(0).permutation(np.repeat([0, 1], [110, 90]))
+    assert partitioner._choose([even], [rival]) is (rival if wins else even)
 
 
 def test_150_classes_of_like_size_come_out_under_a_few_branches():
