@@ -1,9 +1,11 @@
 """t-SNE's optimiser, with scikit-learn's schedule."""
 
 import numpy as np
+from numba import njit
+from numpy import float32
 from scipy.sparse import csr_array
 
-from stk_train.maps.forces import attract, compiled, repel
+from stk_train.maps.forces import attract, repel
 
 _EXAGGERATION = 12.0
 _EXAGGERATED_ITERATIONS = 250
@@ -18,12 +20,12 @@ def run_tsne(affinities: csr_array, iterations: int, seed: int) -> np.ndarray:
     """A map of the shape (n, 2) for the `affinities`, after so many `iterations` from a start drawn by `seed`."""
     size = affinities.shape[0]
     generator = np.random.default_rng(seed)
-    points = 1e-4 * generator.standard_normal((2, size), dtype=np.float32)
+    points = 1e-4 * generator.standard_normal((2, size), dtype=float32)
     # Unsigned indices spare the compiled loop its check for negative ones.
     graph = (affinities.indptr.astype(np.uint32), affinities.indices.astype(np.uint32), affinities.data)
     rate = max(size / _EXAGGERATION / 4, 50.0)
     _descend(points, graph, _EXAGGERATED_ITERATIONS, _EXAGGERATION, 0.5, rate)
-    points += _LINE_THICKNESS * points.std() * generator.standard_normal((2, size), dtype=np.float32)
+    points += _LINE_THICKNESS * points.std() * generator.standard_normal((2, size), dtype=float32)
     _descend(points, graph, iterations - _EXAGGERATED_ITERATIONS, 1.0, 0.8, rate)
     return np.ascontiguousarray(points.T)
 
@@ -33,30 +35,25 @@ def _descend(
 ) -> None:
     """Moves the points in place."""
     update, gains = np.zeros_like(points), np.ones_like(points)
+    settings = np.array([exaggeration, momentum, rate], float32)
     for _ in range(steps):
-        _move(points, 4 * (exaggeration * attract(points, *graph) - repel(points)), update, gains, momentum, rate)
+        _move(points, attract(points, *graph), repel(points), update, gains, settings)
+        points -= points.mean(axis=1, keepdims=True)
+        if 0 < (spread := points.std()) < _MIN_SPREAD:
+            points *= _MIN_SPREAD / spread
+            update *= _MIN_SPREAD / spread
 
 
-@compiled
+@njit(nogil=True, cache=True)
 def _move(
-    points: np.ndarray, gradient: np.ndarray, update: np.ndarray, gains: np.ndarray, momentum: float, rate: float
+    points: np.ndarray, pull: np.ndarray, push: np.ndarray, update: np.ndarray, gains: np.ndarray, settings: np.ndarray
 ) -> None:
     """One step, which changes the points, their last `update` and their `gains` in place."""
-    size, squares = points.shape[1], 0.0
+    exaggeration, momentum, rate = settings[0], settings[1], settings[2]
     for axis in range(2):
-        total = 0.0
-        for i in range(size):
-            gain = gains[axis, i] + 0.2 if update[axis, i] * gradient[axis, i] < 0 else gains[axis, i] * 0.8
-            gains[axis, i] = max(gain, 0.01)
-            update[axis, i] = momentum * update[axis, i] - rate * gains[axis, i] * gradient[axis, i]
+        for i in range(points.shape[1]):
+            gradient, gain = float32(4) * (exaggeration * pull[axis, i] - push[axis, i]), gains[axis, i]
+            gain = gain + float32(0.2) if update[axis, i] * gradient < 0 else gain * float32(0.8)
+            gains[axis, i] = max(gain, float32(0.01))
+            update[axis, i] = momentum * update[axis, i] - rate * (gradient * gains[axis, i])
             points[axis, i] += update[axis, i]
-            total += points[axis, i]
-        for i in range(size):
-            points[axis, i] -= total / size
-            squares += float(points[axis, i]) ** 2
-    spread = np.sqrt(squares / points.size)
-    if spread > 0 and spread < _MIN_SPREAD:
-        for axis in range(2):
-            for i in range(size):
-                points[axis, i] *= _MIN_SPREAD / spread
-                update[axis, i] *= _MIN_SPREAD / spread

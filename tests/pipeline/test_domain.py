@@ -137,3 +137,18 @@ def test_too_many_clusters_for_the_sample_are_refused_at_the_start(stk, domain, 
     output = stk("evaluate", *domain[1:4], "cluster.k=30", "select.sample_size=20", "run.dir=run", status=2)
     assert "too many for select.sample_size" in output
     assert not (tmp_path / "run").exists()
+
+
+def test_long_texts_are_shuffled_only_for_a_close_verdict(stk, domain, tuned, tmp_path):
+    texts, generator = make_texts(1500), random.Random(0)
+    corpora = {
+        "clear": [" ".join(texts[row::300]) for row in range(300)],
+        "random": [" ".join(generator.choices(WORDS, k=60)) for _ in range(300)],
+    }
+    for name, own in corpora.items():
+        path = write_jsonl(tmp_path / f"{name}.jsonl", [{"text": text} for text in own])
+        stk("evaluate", "recipe=domain", f"model.name={tuned}", f"data.path={path}", "cluster.k=5", f"run.dir={name}")
+        result = read_result(tmp_path / name)
+        assert result["structure_found"] == (result["shuffled_margin"] is None) == (name == "clear")
+    stk("recluster", "run.dir=clear", "cluster.k=4", "out=four")
+    assert read_result(tmp_path / "four")["cut_check"]["structure_found"]

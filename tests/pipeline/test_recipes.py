@@ -36,7 +36,7 @@ def plan(*arguments):
 def make_trainer(hardware, *arguments):
     tokenized = TokenizedCorpus(plan(*arguments), hardware)
     tokenized.prepare_training()
-    return tokenized.make_trainer()
+    return tokenized.make_trainer(tokenized.examples.schedule)
 
 
 # SCL runs in two processes in the tests of back-translation.

@@ -164,3 +164,11 @@ def test_kmeans_on_wide_vectors_ends_as_low_as_scikit_learns(k):
     ours = fit_wide_kmeans(vectors, k, seed=0)
     assert ours.inertia_ < 1.002 * KMeans(k, n_init=10, random_state=0).fit(vectors).inertia_
     assert ours.cluster_centers_.shape == (k, 200)
+
+
+def test_fewer_maps_leave_the_scores_on_the_embeddings_as_they_are():
+    vectors, labels = blobs(100)
+    full, every = PROTOCOL.score(vectors, 5, labels)
+    brief, few = Protocol(PROTOCOL.config, seed=0, threads=1, most_maps=2).score(vectors, 5, labels)
+    assert brief.embeddings == full.embeddings == PROTOCOL.rescore(vectors, 5, labels, few.maps).embeddings
+    np.testing.assert_array_equal([few.maps.real, few.maps.noise], [every.maps.real[:2], every.maps.noise[:2]])

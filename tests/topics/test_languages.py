@@ -53,17 +53,6 @@ def test_a_batch_keeps_to_one_language_and_an_epoch_repeats_no_text():
     assert len(np.unique(batches)) == 12 * 16
 
 
-def test_a_batch_of_neighbours_has_few_subjects_and_still_one_language():
-    languages, subjects = np.array(["en", "zh"])[np.arange(640) % 2], np.arange(640) // 64
-    vectors = np.eye(10)[subjects] + 0.01 * np.random.default_rng(0).standard_normal((640, 10))
-    schedule = Schedule(TrainConfig(batch_size=16), 640, seed=0, groups=languages).among_neighbours(vectors)
-    batches = [schedule.rows(step) for step in range(1, 41)]
-    assert all(len(set(languages[rows])) == 1 for rows in batches)
-    # Sixteen random texts have eight of the ten.
-    assert np.mean([len(set(subjects[rows])) for rows in batches]) < 4
-    assert len(np.unique(batches)) == 640
-
-
 def test_thai_is_cut_into_whole_words():
     words = ["เครื่องยนต์", "ไฟฟ้า", "ข้าวโพด"]
     assert list(split_runs("".join(words))) == [words]

@@ -104,6 +104,9 @@ def test_only_a_model_that_searches_well_gets_the_brief_schedule(model, language
     schedule = Schedule(load_recipe("domain", own).train, 3000, seed=0, searches_well=searches_well(model, language))
     assert schedule.scored_steps == scored
     assert max(map(schedule.learning_rate, range(1, max(scored)))) == pytest.approx(rate)
-    blobs = np.eye(3, dtype=np.float32).repeat(1000, axis=0) + np.random.default_rng(0).normal(0, 0.01, (3000, 3))
-    batches = map(schedule.among_neighbours(blobs).rows, range(1, 21))
-    assert (np.median([len(set(rows // 1000)) for rows in batches]) < 3) == (scored == {64})
+    subjects = np.arange(3000) // 300
+    vectors = np.eye(10)[subjects] + 0.01 * np.random.default_rng(0).standard_normal((3000, 10))
+    batches = list(map(schedule.among_neighbours(vectors).rows, range(1, schedule.steps_per_epoch + 1)))
+    # A batch of random texts has nearly all ten subjects.
+    assert (np.mean([len(set(subjects[rows])) for rows in batches]) < 4) == (scored == {64})
+    assert len(np.unique(batches)) == np.size(batches)
