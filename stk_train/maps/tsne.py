@@ -27,7 +27,9 @@ def run_tsne(affinities: csr_array, iterations: int, seed: int) -> np.ndarray:
     _descend(points, graph, _EXAGGERATED_ITERATIONS, _EXAGGERATION, 0.5, rate)
     points += _LINE_THICKNESS * points.std() * generator.standard_normal((2, size), dtype=float32)
     _descend(points, graph, iterations - _EXAGGERATED_ITERATIONS, 1.0, 0.8, rate)
-    return np.ascontiguousarray(points.T)
+    # A map's direction means nothing, so its longer side lies across, as a screen's does.
+    axes = np.linalg.eigh(points @ points.T).eigenvectors[:, ::-1]
+    return points.T @ axes
 
 
 def _descend(

@@ -172,3 +172,9 @@ def test_fewer_maps_leave_the_scores_on_the_embeddings_as_they_are():
     brief, few = Protocol(PROTOCOL.config, seed=0, threads=1, most_maps=2).score(vectors, 5, labels)
     assert brief.embeddings == full.embeddings == PROTOCOL.rescore(vectors, 5, labels, few.maps).embeddings
     np.testing.assert_array_equal([few.maps.real, few.maps.noise], [every.maps.real[:2], every.maps.noise[:2]])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_map_is_wider_than_it_is_high(seed):
+    across, up = run_tsne(compute_affinities(blobs(100, groups=2, spread=2)[0], 10), 300, seed).std(axis=0)
+    assert across > 2 * up

@@ -31,7 +31,7 @@ export function placeLabels(dots, width, height, avoided) {
     // The median itself can lie between two islands. A label would hide a small topic, so it stands beside it.
     const { x, y } = own[d3.scan(distances)];
     const reach = d3.quantile(distances.sort(d3.ascending), 0.8);
-    const beside = reach + HEIGHT * 0.7;
+    const beside = Math.min(reach, SMALL_REACH) + HEIGHT * 0.7;
     const box = (reach < SMALL_REACH || own.length < 30 ? [-beside, beside] : [0, -HEIGHT, HEIGHT])
       .map((shift) => ({ left: Math.max(2, Math.min(x - widths[at] / 2, width - widths[at] - 2)), top: y + shift - HEIGHT / 2, width: widths[at], height: HEIGHT }))
       .filter(({ top }) => top >= 0 && top + HEIGHT <= height)
