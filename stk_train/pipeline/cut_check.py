@@ -19,7 +19,7 @@ def check_cut(result: Result, store: Store, protocol: Protocol) -> Result:
             if shuffled is not None and result.k <= len(shuffled) // 2:
                 margin = protocol.score_embeddings(shuffled, result.k).margin.mean
             # Long texts with clear groups were never shuffled, so they face the bar of a shuffle that scores nothing.
-            is_waived = margin is None and result.model and is_beyond_doubt(first.embeddings)
+            is_waived = shuffled is None and result.model and is_beyond_doubt(first.embeddings)
             holds = has_structure(scores, 0 if is_waived else margin)
             check = CutCheck(k=result.k, untuned=scores, shuffled_margin=margin, structure_found=holds)
     is_found = result.structure_found

@@ -114,7 +114,8 @@ def launch_to_the_end(directory, arguments):
 @pytest.mark.slow
 @pytest.mark.parametrize("recipe", [[], DOMAIN], ids=["hydrogen", "domain"])
 def test_two_launchers_train_as_one_process_does(stk, quick, tmp_path, recipe):
-    arguments = ["train", *quick, "train.dropout=0", *recipe]
+    # A map that has not settled turns the last digit of a vector into another place for a text.
+    arguments = ["train", *quick, "train.dropout=0", "cluster.iterations=1000", *recipe]
     stk(*arguments, "run.dir=one")
     assert "processes: 2" in launch_to_the_end(tmp_path, [*arguments, "run.dir=two"])[0]
     one, two = tmp_path / "one", tmp_path / "two"
