@@ -70,25 +70,29 @@ class Protocol:
         preparations = [lambda: compute_affinities(unit, perplexity), lambda: MatchedNoise(unit)]
         affinities, noise = run_all("Finding neighbours", lambda prepare: prepare(), preparations, self.threads)
 
+        runs = self.config.runs
+        map_count = len(maps.real) if maps else self.most_maps or runs
+
+        def find_on_map(number: int, is_real: bool, points: np.ndarray) -> Partition:
+            seed = self.seeds[number]
+            if maps:
+                return partition((maps.real if is_real else maps.noise)[number], k, seed)
+            return self.map_and_cluster(affinities if is_real else compute_affinities(points, perplexity), k, seed)
+
         def run(job: tuple[int, bool]) -> tuple[Partition | None, np.ndarray, float]:
             number, is_real = job
-            seed, on_map = self.seeds[number], None
+            seed = self.seeds[number]
             points = unit if is_real else normalize(noise.draw(seed))
-            if maps and number < len(maps.real):
-                on_map = partition((maps.real if is_real else maps.noise)[number], k, seed)
-            elif not maps and number < (self.most_maps or runs):
-                on_map = self.map_and_cluster(
-                    affinities if is_real else compute_affinities(points, perplexity), k, seed
-                )
+            on_map = find_on_map(number, is_real, points) if number < map_count else None
             clusters = fit_wide_kmeans(points, k, seed).labels_
             # The real vectors are the same for every seed, so their silhouettes are taken together.
             return on_map, clusters, np.nan if is_real else compute_silhouette(points, clusters)
 
-        runs = self.config.runs
         jobs = [(number, is_real) for is_real in (False, True) for number in range(runs)]
-        on_maps, found, floors = zip(*run_all("Clustering", run, jobs, self.threads), strict=True)
-        noise_maps, real_maps = (list(filter(None, part)) for part in (on_maps[:runs], on_maps[runs:]))
-        on_embeddings = list(found[runs:])
+        outcomes = run_all("Clustering", run, jobs, self.threads)
+        noise_maps, _, floors = map(list, zip(*outcomes[:runs], strict=True))
+        real_maps, on_embeddings, _ = map(list, zip(*outcomes[runs:], strict=True))
+        real_maps, noise_maps = real_maps[:map_count], noise_maps[:map_count]
         with threadpool_limits(1):
             silhouettes = compute_silhouettes(unit, on_embeddings)
         on_map = [one.clusters for one in real_maps]
@@ -98,7 +102,7 @@ class Protocol:
             k=k,
             perplexity=perplexity,
             map=_summarise(map_silhouettes, map_floors, on_map, labels),
-            embeddings=_summarise(silhouettes, list(floors[:runs]), on_embeddings, labels),
+            embeddings=_summarise(silhouettes, floors, on_embeddings, labels),
         )
         real, fake = (np.stack([one.points for one in group]) for group in (real_maps, noise_maps))
         return scores, Partitions(SeededMaps(real, fake, find_most_typical(on_map)), on_map, on_embeddings)

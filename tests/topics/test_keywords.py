@@ -11,6 +11,7 @@ from stk_train.topics.terms import fold_word, hyphenate
 from tests.support.texts import read_csv
 
 EXPORTS = Path(__file__).parents[1] / "corpus/exports"
+FILLER = ", ".join(f"filler{letter}" for letter in "abcdefghijklmnopqrst")
 
 
 def find_wording(clusters, sizes, parents=None, vectors=None):
@@ -25,8 +26,7 @@ def find_keywords(*arguments, **options):
 
 def name_first(titles, other="burner", vectors=None):
     """The name of `titles`, beside as many of `other`. All share a long abstract that tells no topic apart."""
-    abstract = ", ".join(f"filler{letter}" for letter in "abcdefghijklmnopqrst")
-    clusters = [[(title, abstract) for title in own] for own in (titles, [other] * len(titles))]
+    clusters = [[(title, FILLER) for title in own] for own in (titles, [other] * len(titles))]
     return name_cluster(find_wording(clusters, [len(titles)] * 2, vectors=vectors)[0], 0)
 
 
@@ -207,9 +207,8 @@ def test_any_text_gives_keywords_that_are_words(clusters):
 
 
 def test_a_word_of_the_whole_corpus_names_no_topic():
-    abstract = ", ".join(f"filler{letter}" for letter in "abcdefghijklmnopqrst")
     own = [f"hydrogen, {word}" for word in ("sludge", "bacteria", "glycerol", "algae", "starch") * 8]
     others = ["hydrogen, burner", "valve"] * 20
-    wording = find_wording([[(title, abstract) for title in titles] for titles in (own, others)], [40, 40])[0]
+    wording = find_wording([[(title, FILLER) for title in titles] for titles in (own, others)], [40, 40])[0]
     assert "hydrogen" in wording.keywords
     assert name_cluster(wording, 0) == ", ".join(wording.keywords[:3])
