@@ -14,12 +14,12 @@ def each_way(request, monkeypatch):
     monkeypatch.setattr(byte_products, "_SUITS_LOOP", request.param)
 
 
-@pytest.mark.parametrize("zero", [rows.ZERO, rows.GELU_ZERO])
+@pytest.mark.parametrize("zero", [rows.INPUTS[0], rows.ACTIVATIONS[0]])
 @pytest.mark.parametrize(("count", "inputs", "outputs"), [(6, 64, 16), (64, 384, 48), (101, 128, 32), (7, 40, 24)])
 def test_the_product_equals_numpys(count, inputs, outputs, zero):
     generator = np.random.default_rng(0)
     weights, values = generator.integers(-24, 25, (outputs, inputs)), generator.integers(-24, 40, (count, inputs))
-    product = byte_products.prepare_product(torch.tensor(weights).float(), zero)((values + zero).astype(np.uint8))
+    product = byte_products.prepare_product(weights.astype(np.int8), zero)((values + zero).astype(np.uint8))
     np.testing.assert_array_equal(product, values @ weights.T)
 
 

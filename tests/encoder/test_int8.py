@@ -10,7 +10,7 @@ from sklearn.metrics.pairwise import paired_cosine_distances
 
 from stk_train.config.schema import HardwareConfig, ModelConfig
 from stk_train.encoder.embed import embed
-from stk_train.encoder.fast import int8
+from stk_train.encoder.fast import rows
 from stk_train.encoder.forward import Encoder
 from stk_train.encoder.load import load_model
 from stk_train.hardware import start_hardware
@@ -45,11 +45,11 @@ def test_vectors_follow_the_stock_model_as_its_weights_move(tiny, hardware, mode
 
 def test_a_vector_depends_on_neither_its_neighbours_nor_the_threads(tiny, hardware):
     encoder = quantised(load_lively(tiny("bert")), hardware)
-    rows = encoder.tokenize(TEXTS)
-    alone = np.vstack([embed(encoder, [row], hardware) for row in rows])
+    texts = encoder.tokenize(TEXTS)
+    alone = np.vstack([embed(encoder, [text], hardware) for text in texts])
     torch.set_num_threads(3)
     try:
-        together = embed(encoder, rows, hardware)
+        together = embed(encoder, texts, hardware)
         assert torch.get_num_threads() == 3
     finally:
         torch.set_num_threads(1)
@@ -83,7 +83,7 @@ def test_top_layers_train_on_frozen_ones_in_int8(tiny, hardware, activation_byte
 
 
 def test_a_model_that_rounding_would_spoil_keeps_its_precision(tiny, hardware, monkeypatch):
-    monkeypatch.setattr(int8, "LARGEST_WEIGHT", 1)
+    monkeypatch.setattr(rows, "WEIGHTS", (1, 2, 140))
     encoder = quantised(load_lively(tiny("bert")), hardware)
     ours = embed(encoder, encoder.tokenize(TEXTS), hardware)
     np.testing.assert_allclose(ours, load_lively(tiny("bert")).encode(TEXTS), atol=1e-4)

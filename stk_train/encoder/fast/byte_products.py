@@ -34,19 +34,20 @@ _CPU = torch.cpu.get_capabilities()
 _SUITS_LOOP = not (_CPU.get("avx_vnni") or _CPU.get("avx512_vnni") or numba.config.CPU_NAME)
 
 
-def prepare_product(weights: torch.Tensor, zero: int) -> Callable[[np.ndarray], np.ndarray]:
+def prepare_product(weights: np.ndarray, zero: int) -> Callable[[np.ndarray], np.ndarray]:
     """A function that gives `(rows - zero) @ weights.T` in fp32, for six or more rows of uint8.
 
-    `weights` has whole numbers, in the shape (outputs, inputs). They and the rows must keep to the limits above.
+    `weights` is int8, in the shape (outputs, inputs). They and the rows must keep to the limits above.
     """
     outputs, inputs = weights.shape
+    tensor = torch.from_numpy(weights)
     if _SUITS_LOOP and not inputs % SPAN and not outputs % _TILE_COLUMNS:
-        panels = weights.char().view(-1, _TILE_COLUMNS, inputs // SPAN, _STEPS, 4).permute(0, 2, 3, 1, 4)
+        panels = tensor.view(-1, _TILE_COLUMNS, inputs // SPAN, _STEPS, 4).permute(0, 2, 3, 1, 4).contiguous()
         # A sum that starts here may wrap around on its way, but ends within 16 bits.
-        starts = (-zero * panels.sum(dim=2).unflatten(-1, (2, 2)).sum(dim=-1)).short()
-        return partial(_multiply, panels.contiguous().numpy(), starts.contiguous().numpy())
-    packed = _ONEDNN.qlinear_prepack(weights.char(), None), torch.ones(outputs), torch.zeros(outputs, dtype=torch.long)
-    bias = -zero * weights.sum(dim=1)
+        starts = -zero * panels.sum(dim=2, dtype=torch.int16).unflatten(-1, (2, 2)).sum(dim=-1, dtype=torch.int16)
+        return partial(_multiply, panels.numpy(), starts.numpy())
+    packed = _ONEDNN.qlinear_prepack(tensor, None), torch.ones(outputs), torch.zeros(outputs, dtype=torch.long)
+    bias = -zero * tensor.sum(dim=1, dtype=torch.float32)
     return lambda rows: _ONEDNN.qlinear_pointwise(torch.from_numpy(rows), 1.0, 0, *packed, bias, *_PLAIN_FP32).numpy()
 
 

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.nn.functional import pad
 
 from stk_train.encoder.fast import kernels, rows
-from stk_train.encoder.fast.byte_products import LARGEST_WEIGHT, SPAN, WEIGHT_NORM, prepare_product
+from stk_train.encoder.fast.byte_products import prepare_product
 
 
 class Quantiser:
@@ -39,7 +38,7 @@ class _Layer(torch.nn.Module):
         self.heads, self.scaling = attention.num_attention_heads, attention.attention_head_size**-0.5
         self.project = _Products(peaks[attention.query], attention.query, attention.key, attention.value)
         self.merge, self.widen = (_Products(peaks[one], one) for one in (outputs[0].dense, layer.intermediate.dense))
-        self.narrow = _Products(peaks[outputs[1].dense], outputs[1].dense, zero=rows.GELU_ZERO)
+        self.narrow = _Products(peaks[outputs[1].dense], outputs[1].dense, limits=rows.ACTIVATIONS)
         norms = (one.LayerNorm for one in outputs)
         self.norms = [(one.weight.detach().numpy(), one.bias.detach().numpy(), one.eps) for one in norms]
 
@@ -56,19 +55,16 @@ class _Layer(torch.nn.Module):
 class _Products:
     """Linear layers that share an input, which is rounded once."""
 
-    def __init__(self, peaks: torch.Tensor, *linears: torch.nn.Linear, zero: int = rows.ZERO) -> None:
+    def __init__(self, peaks: torch.Tensor, *linears: torch.nn.Linear, limits: rows.Range = rows.INPUTS) -> None:
         outliers = (peaks * sum(one.weight.norm(dim=0) for one in linears)).topk(rows.OUTLIERS).indices
         self.outliers, self.parts = outliers.numpy(), []
         for linear in linears:
-            weight = linear.weight.index_fill(1, outliers, 0)
-            groups = pad(weight, (0, -linear.in_features % SPAN)).view(len(weight), -1, SPAN // 4, 2, 2)
-            longest = groups.square().sum(dim=2).sum(dim=3).amax(dim=(1, 2)).sqrt()
-            scales = torch.maximum(weight.abs().amax(dim=1) / LARGEST_WEIGHT, longest / WEIGHT_NORM).clamp(min=1e-20)
-            rest = torch.vstack([linear.weight[:, outliers].T, scales, linear.bias])
-            self.parts.append((prepare_product(weight.div_(scales[:, None]).round_(), zero), rest.contiguous().numpy()))
+            rounded, rest = rows.round_rows(linear.weight.numpy(force=True), self.outliers, rows.WEIGHTS)
+            product = prepare_product(rounded.view(np.int8) - rows.WEIGHTS[0], limits[0])
+            self.parts.append((product, np.ascontiguousarray(np.vstack([rest.T, linear.bias.numpy(force=True)]))))
 
     def __call__(self, values: np.ndarray) -> list[tuple[np.ndarray, rows.Terms]]:
-        return self.multiply(rows.round_rows(values, self.outliers))
+        return self.multiply(rows.round_rows(values, self.outliers, rows.INPUTS))
 
     def multiply(self, rounded: rows.Rounded) -> list[tuple[np.ndarray, rows.Terms]]:
         return [(product(rounded[0]), (rounded[1], rest)) for product, rest in self.parts]

@@ -5,12 +5,17 @@ from numba import njit
 from numpy import float32, int32, uint8
 from scipy.special import ndtr
 
-from stk_train.encoder.fast.byte_products import INPUT_NORM, SPAN
+from stk_train.encoder.fast.byte_products import INPUT_NORM, LARGEST_WEIGHT, SPAN, WEIGHT_NORM
 
 OUTLIERS = 12
 """So many columns of a layer's input stay in fp32. A few are far larger than the rest, and would take up its range."""
-ZERO, GELU_ZERO = 128, 24
-"""The byte that stands for 0. GELU's output is never far below it."""
+
+Range = tuple[int, int, int]
+"""The byte that stands for 0, the largest byte, and the greatest length of a group."""
+INPUTS: Range = 128, 255, INPUT_NORM
+WEIGHTS: Range = LARGEST_WEIGHT, 2 * LARGEST_WEIGHT, WEIGHT_NORM
+ACTIVATIONS: Range = 24, 255, INPUT_NORM
+"""GELU's output is never far below 0."""
 
 Rounded = tuple[np.ndarray, np.ndarray]
 """Rows as bytes, and for each row its outliers and what one step of a byte stands for."""
@@ -27,11 +32,11 @@ _compiled = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
 
 @_compiled
-def round_rows(values: np.ndarray, outliers: np.ndarray) -> Rounded:
-    """`values` in bytes, but for the columns in `outliers`. Each row has its own range, whatever its neighbours."""
+def round_rows(values: np.ndarray, outliers: np.ndarray, limits: Range) -> Rounded:
+    """`values` in bytes within `limits`, but for the columns in `outliers`. Each row has its own step."""
     rounded, rest = np.empty(values.shape, uint8), np.empty((len(values), OUTLIERS + 1), float32)
     for row in range(len(values)):
-        _round(values[row], outliers, ZERO, rounded[row], rest[row])
+        _round(values[row], outliers, limits, rounded[row], rest[row])
     return rounded, rest
 
 
@@ -56,7 +61,7 @@ def activate(product: np.ndarray, terms: Terms, outliers: np.ndarray) -> Rounded
             for term in range(len(_SERIES)):
                 series = series * (bounded * bounded) + _SERIES[term]
             values[i] = value * (float32(0.5) + bounded * series)
-        _round(values, outliers, GELU_ZERO, rounded[row], rest[row])
+        _round(values, outliers, ACTIVATIONS, rounded[row], rest[row])
     return rounded, rest
 
 
@@ -92,10 +97,11 @@ def _restore(values: np.ndarray, terms: Terms, row: int) -> None:
 
 
 @_compiled
-def _round(values: np.ndarray, outliers: np.ndarray, zero: int, rounded: np.ndarray, rest: np.ndarray) -> None:
+def _round(values: np.ndarray, outliers: np.ndarray, limits: Range, rounded: np.ndarray, rest: np.ndarray) -> None:
+    zero, largest, norm = limits
     for at in range(OUTLIERS):
         rest[at], values[outliers[at]] = values[outliers[at]], 0
-    up, down, bits, longest = float32(1 / (255 - zero)), float32(-1 / zero), int32(0), float32(1e-30)
+    up, down, bits, longest = float32(1 / (largest - zero)), float32(-1 / zero), int32(0), float32(1e-30)
     for i in range(len(values)):
         # Positive floats have the order of their bits, and only a maximum of integers is compiled to vectors.
         bits = max(bits, float32(max(values[i] * up, values[i] * down)).view(int32))
@@ -107,7 +113,7 @@ def _round(values: np.ndarray, outliers: np.ndarray, zero: int, rounded: np.ndar
             first += value * value * _IN_FIRST_GROUP[i]
             second += value * value * (float32(1) - _IN_FIRST_GROUP[i])
         longest = max(longest, first, second)
-    rest[-1] = step = max(int32(bits).view(float32), np.sqrt(longest) / float32(INPUT_NORM))
+    rest[-1] = step = max(int32(bits).view(float32), np.sqrt(longest) / float32(norm))
     scale, offset = float32(1) / step, float32(zero + 0.5)
     for i in range(len(values)):
         rounded[i] = int32(values[i] * scale + offset)
