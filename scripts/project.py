@@ -20,13 +20,7 @@ VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if sys.platform == "win32" else "bin")
 PYTHON = str(PROGRAMS / ("python.exe" if sys.platform == "win32" else "python"))
 _IS_USABLE = "import sys, {}; sys.exit(sys.version_info < (3, 15))"
-_CHECKS = (
-    "ruff check .",
-    "ruff format --check .",
-    "deno lint --quiet stk_train/report/templates",
-    "lint-imports",
-    "mypy",
-)
+_LINTERS = ("ruff check .", "ruff format --check .", "deno lint --quiet stk_train/report/templates", "lint-imports")
 _TESTS = "pytest --quiet --numprocesses 2 --dist loadgroup"
 
 
@@ -54,12 +48,16 @@ def run(arguments: list[str]) -> None:
 
 
 def test(arguments: list[str]) -> None:
-    """Runs the linters, then becomes pytest with these `arguments`. The first failure ends it."""
+    """Runs the linters, and then mypy beside pytest, which gets these `arguments`. Any failure is its own."""
     os.chdir(ROOT)
     os.environ["PATH"] = os.pathsep.join([str(PROGRAMS), os.environ.get("PATH", "")])
-    for check in _CHECKS:
-        _call(_locate(check))
-    _become([*_locate(_TESTS), *arguments])
+    for linter in _LINTERS:
+        _call(_locate(linter))
+    # By itself, mypy would leave all cores but one idle for a minute.
+    with subprocess.Popen(_locate("mypy"), stdout=subprocess.PIPE) as types:
+        status = subprocess.call([*_locate(_TESTS), *arguments])
+        sys.stdout.buffer.write(types.communicate()[0])
+    sys.exit(status or types.returncode)
 
 
 def _locate(command: str) -> list[str]:

@@ -50,9 +50,17 @@ def test_without_a_suitable_python_nothing_is_cleared(project, tmp_path, monkeyp
     assert not project.calls
 
 
-def test_the_checks_come_from_the_environment_and_the_arguments_go_to_pytest(project, tmp_path, monkeypatch):
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are shell scripts")
+@pytest.mark.parametrize("failing", ["none", "mypy", "pytest"])
+def test_the_checks_come_from_the_environment_and_any_can_fail(project, tmp_path, monkeypatch, capfd, failing):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", os.environ["PATH"])
-    project.test(["-k", "a or b"])
+    project.PROGRAMS.mkdir()
+    for name in ("mypy", "pytest"):
+        (project.PROGRAMS / name).write_text(f'#!/bin/sh\nprintf "[%s]" {name} "$@"\nexit {int(name == failing)}')
+        (project.PROGRAMS / name).chmod(0o700)
+    with pytest.raises(SystemExit) as ending:
+        project.test(["-k", "a or b"])
+    assert ending.value.code == (failing != "none")
     assert {Path(call[0]).parent for call in project.calls} == {project.PROGRAMS}
-    assert (Path(project.calls[-1][0]).name, project.calls[-1][-2:]) == ("pytest", ["-k", "a or b"])
+    assert capfd.readouterr().out.endswith("[-k][a or b][mypy]")

@@ -64,7 +64,7 @@ def _cluster_again(run: FinishedRun, k: int, categories: list[Category], threads
             vectors[rows], k, None if records.labels is None else records.labels[rows], corpus.maps
         )
     changes = {"reclustered": True, "edited": bool(categories), **corpus.describe_clusters(tree, scores)}
-    result = check_cut(run.result.model_copy(update=changes), run.store, protocol)
+    result = check_cut(run.result.model_copy(update=changes), run.store, protocol, recipe)
     log = []
     if run.store.read_changes():
         excluded = records.weights[is_excluded].sum()

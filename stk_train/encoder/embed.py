@@ -16,15 +16,18 @@ _MAX_STATE_VALUES = 2**30
 
 
 @torch.no_grad()
-def embed(encoder: Encoder, texts: Sequence[np.ndarray], hardware: Hardware) -> np.ndarray:
-    """The `encoder`'s vectors of the tokenized `texts`, in the shape (texts, size). Every process gets them all."""
+def embed(encoder: Encoder, texts: Sequence[np.ndarray], hardware: Hardware, alone: bool = False) -> np.ndarray:
+    """The `encoder`'s vectors of the tokenized `texts`, in the shape (texts, size).
+
+    The processes of `hardware` share the work and all get the whole result, unless the caller is `alone`.
+    """
     size = encoder.model.get_embedding_dimension()
     vectors = np.empty((len(texts), size), dtype=np.float32)
     with encoder.inferring():
         for rows in _take_blocks(texts, hardware):
-            mine = [texts[row] for row in rows[hardware.share]]
+            mine = [texts[row] for row in (rows if alone else rows[hardware.share])]
             block = encoder(mine) if mine else torch.empty((0, size), device=encoder.device)
-            vectors[rows] = hardware.gather(block, len(rows)).cpu().numpy()
+            vectors[rows] = (block if alone else hardware.gather(block, len(rows))).cpu().numpy()
     return vectors
 
 

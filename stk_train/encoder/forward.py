@@ -27,7 +27,7 @@ _CPU_GROUP = (2048, 128)
 _GPU_GROUP = (131_072, 8192)
 _MIN_GROUP_TOKENS = 256
 # So few stay in the cache between the steps of a layer.
-_INT8_GROUP_TOKENS = 512
+_INT8_GROUP_TOKENS = 768
 
 
 class Encoder(torch.nn.Module):

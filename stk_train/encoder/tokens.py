@@ -8,7 +8,9 @@ from sentence_transformers import SentenceTransformer
 
 _BLOCK = 4096
 # No token is this long, and a book in one cell would take seconds to tokenize.
-_CHARACTERS_PER_TOKEN = 50
+_MOST_CHARACTERS_PER_TOKEN = 50
+# A start of this length nearly always fills the model, and is half of an abstract.
+_USUAL_CHARACTERS_PER_TOKEN = 6
 _PLAIN_LISTS = {
     "common": {"return_tensors": None},
     "text": {"padding": False, "return_attention_mask": False, "return_token_type_ids": False},
@@ -30,8 +32,8 @@ class Tokenizer:
         """A text that the model cuts keeps one token too many, by which it can be counted."""
         limit, rows = self.model.max_seq_length + 1, []
         for start in range(0, len(texts), _BLOCK):
-            block = [text[: _CHARACTERS_PER_TOKEN * limit] for text in texts[start : start + _BLOCK]]
-            for ids in self._encode(block, limit):
+            block = [text[: _MOST_CHARACTERS_PER_TOKEN * limit] for text in texts[start : start + _BLOCK]]
+            for ids in self._encode_starts(block, limit):
                 rows.append(np.array(ids[len(self.head) : len(ids) - len(self.tail)], dtype=np.int32))
         return rows
 
@@ -44,6 +46,15 @@ class Tokenizer:
         """Each of `rows`, cut to fit the model, with the special tokens and any prompt around it."""
         room = self.find_room()
         return [np.concatenate([self.head, row[:room], self.tail]) for row in rows]
+
+    def _encode_starts(self, texts: list[str], limit: int) -> list[list[int]]:
+        """The same as `_encode`, which would tokenize all of a text and only then cut it."""
+        ends = (text.find(" ", _USUAL_CHARACTERS_PER_TOKEN * limit) for text in texts)
+        starts = [text if end < 0 else text[:end] for text, end in zip(texts, ends, strict=True)]
+        encoded = dict(enumerate(self._encode(starts, limit)))
+        if again := [row for row, ids in encoded.items() if len(ids) < limit and starts[row] != texts[row]]:
+            encoded.update(zip(again, self._encode([texts[row] for row in again], limit), strict=True))
+        return list(encoded.values())
 
     def _encode(self, texts: list[str], limit: int | None) -> list[list[int]]:
         features = self.model.preprocess(texts, prompt=self.prompt, max_length=limit, processing_kwargs=_PLAIN_LISTS)

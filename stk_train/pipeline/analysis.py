@@ -82,12 +82,9 @@ class Analysis:
         """
         shuffled = embed_shuffled(untuned) if embed_shuffled else None
         Store(self.plan.folder).write_untuned_sample(vectors, shuffled)
-        margin = self._measure_shuffled_margin(shuffled, k)
+        margin = self.protocol.measure_margin(shuffled, k)
         is_finer = self._has_finer_structure(untuned, margin, vectors, shuffled, k)
         return Structure(margin, is_finer, not is_finer and self._is_encoder_weak(untuned, margin, k))
-
-    def _measure_shuffled_margin(self, shuffled: np.ndarray | None, k: int) -> float | None:
-        return None if shuffled is None else self.protocol.score_embeddings(shuffled, k).margin.mean
 
     def _has_finer_structure(
         self, untuned: SpaceScores, margin: float | None, vectors: np.ndarray, shuffled: np.ndarray | None, k: int
@@ -104,7 +101,7 @@ class Analysis:
         ):
             return False
         return has_structure(
-            self.protocol.score_embeddings(vectors, 2 * k), self._measure_shuffled_margin(shuffled, 2 * k)
+            self.protocol.score_embeddings(vectors, 2 * k), self.protocol.measure_margin(shuffled, 2 * k)
         )
 
     def _is_encoder_weak(self, untuned: SpaceScores, shuffled_margin: float | None, k: int) -> bool:
@@ -119,7 +116,7 @@ class Analysis:
         real, shuffled = (compute_lexical_vectors(one) for one in (texts, shuffle_words(texts, seed)))
         if real is None or shuffled is None or k > len(texts) // 2:
             return False
-        margin = self._measure_shuffled_margin(build_word_space(shuffled), k)
+        margin = self.protocol.measure_margin(build_word_space(shuffled), k)
         return has_structure(self.protocol.score_embeddings(build_word_space(real), k), margin)
 
     def make_reference(self, scored: np.ndarray, space: TopicSpace | None) -> Reference:

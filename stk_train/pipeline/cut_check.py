@@ -1,13 +1,14 @@
 """A verdict on structure holds for one k. Clusters with another k face the test again."""
 
+from stk_train.config.schema import Recipe
 from stk_train.results import CutCheck, Result
 from stk_train.run.store import Store
 from stk_train.scoring.protocol import Protocol
 from stk_train.scoring.structure import Structure, has_structure, is_beyond_doubt
 
 
-def check_cut(result: Result, store: Store, protocol: Protocol) -> Result:
-    """`result`, with its k tested by `protocol` on the untuned vectors in `store`, unless step 0 had that k.
+def check_cut(result: Result, store: Store, protocol: Protocol, recipe: Recipe) -> Result:
+    """`result` of `recipe`, with its k tested by `protocol` on the untuned vectors in `store`, unless step 0 had it.
 
     Topics that a user chose are no cut of the data, and face no such test.
     """
@@ -15,11 +16,9 @@ def check_cut(result: Result, store: Store, protocol: Protocol) -> Result:
     if first and not result.edited and first.k != result.k and (sample := store.read_untuned_sample()):
         untuned, shuffled = sample
         if result.k <= len(untuned) // 2:
-            scores, margin = protocol.score_embeddings(untuned, result.k), None
-            if shuffled is not None and result.k <= len(shuffled) // 2:
-                margin = protocol.score_embeddings(shuffled, result.k).margin.mean
-            # Long texts with clear groups were never shuffled, so they face the bar of a shuffle that scores nothing.
-            is_waived = shuffled is None and result.model and is_beyond_doubt(first.embeddings)
+            scores, margin = protocol.score_embeddings(untuned, result.k), protocol.measure_margin(shuffled, result.k)
+            # Texts that were spared the shuffle for their clear groups face the bar of one that scores nothing.
+            is_waived = shuffled is None and result.model and recipe.needs_topics and is_beyond_doubt(first.embeddings)
             holds = has_structure(scores, 0 if is_waived else margin)
             check = CutCheck(k=result.k, untuned=scores, shuffled_margin=margin, structure_found=holds)
     is_found = result.structure_found

@@ -151,7 +151,7 @@ def finish_run(recorder: Recorder, embedded: EmbeddedCorpus) -> Result:
         edited=bool(plan.categories),
         **corpus.describe_clusters(tree, scores),
     )
-    result = check_cut(result, store, protocol)
+    result = check_cut(result, store, protocol, plan.recipe)
     corpus.write(plan.folder, result, tree, protocol.threads)
     recorder.tracker.log(history.step, name_scores(scores, "final"))
     for name in ("map", "elbow"):

@@ -77,7 +77,6 @@ class TokenizedCorpus:
             check_batch_size(self.examples.schedule, hardware)
             self._check_dropout()
 
-    @torch.no_grad()
     def embed_shuffled(self, untuned: SpaceScores) -> np.ndarray | None:
         """The scored sample with its words dealt out at random, if that can change the verdict on `untuned` scores.
 
@@ -89,8 +88,7 @@ class TokenizedCorpus:
                 return None
             scored = plan.samples.shuffled
         texts = self.encoder.tokenize(shuffle_words([plan.corpus.texts[row] for row in scored], plan.recipe.seed))
-        with self.encoder.inferring(), self.hardware.accelerator.autocast():
-            return self.encoder(texts).cpu().numpy()
+        return embed(self.encoder, texts, self.hardware, alone=True)
 
     def prepare_training(self) -> None:
         """Completes the texts to train on, and freezes the weights that they are not to move."""

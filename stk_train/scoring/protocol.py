@@ -128,6 +128,10 @@ class Protocol:
             silhouette=summarise_seeds(silhouettes), floor=summarise_seeds(floors), agreement={}, texts=len(unit)
         )
 
+    def measure_margin(self, vectors: np.ndarray | None, k: int) -> float | None:
+        """How far the silhouette of `vectors` in `k` clusters clears its floor. None if there are too few, or none."""
+        return None if vectors is None or k > len(vectors) // 2 else self.score_embeddings(vectors, k).margin.mean
+
     def map_and_cluster(self, affinities: csr_array, k: int, seed: int) -> Partition:
         """The t-SNE map of `affinities` for this `seed`, with its `k` KMeans clusters and their silhouette."""
         return partition(run_tsne(affinities, self.config.iterations, seed), k, seed)

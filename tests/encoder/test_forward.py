@@ -193,6 +193,15 @@ def test_a_byte_level_vocabulary_cannot_read_what_it_breaks_into_fragments(tiny,
     assert measure_coverage(tokenize, tokenize(["燃料电池"]), 32).unknown_share == 1
 
 
+@pytest.mark.parametrize("model_type", ["bert", "xlm-roberta"])
+def test_a_long_text_gets_the_tokens_that_all_of_it_would(tiny, hardware, model_type):
+    tokenize = load(tiny(model_type), hardware).tokenize
+    # An unknown word is one token, so the start of the second text is too short.
+    texts = [" ".join(make_texts(30)), "ʘʘʘʘʘʘʘʘʘʘʘʘʘʘʘʘ steam " * 90, "steam" + " " * 500 + "water", "steam," * 200]
+    whole = tokenize.model.tokenizer(texts, truncation=True)["input_ids"]
+    assert [row.tolist() for row in tokenize.frame(tokenize(texts))] == whole
+
+
 def test_the_views_vary_as_much_as_the_stock_models(tiny, hardware):
     ours = load(tiny("bert"), hardware, dropout=0.3).train()
     stock = load_model(ModelConfig(name=str(tiny("bert"))), 0.3).train()

@@ -1,6 +1,7 @@
 import random
 import shutil
 from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,7 +11,9 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import normalized_mutual_info_score
 
 from stk_train.config.loader import load_recipe
+from stk_train.pipeline.cut_check import check_cut
 from stk_train.pipeline.plan import make_plan
+from stk_train.results import Checkpoint, Result, Scores, SpaceScores, Spread
 from tests.support import hooks
 from tests.support.command import KILLED, read_result, run_together, two_processes
 from tests.support.texts import WORDS, make_chinese_records, make_records, make_texts, read_csv, read_jsonl, write_jsonl
@@ -152,3 +155,20 @@ def test_long_texts_are_shuffled_only_for_a_close_verdict(stk, domain, tuned, tm
         assert result["structure_found"] == (result["shuffled_margin"] is None) == (name == "clear")
     stk("recluster", "run.dir=clear", "cluster.k=4", "out=four")
     assert read_result(tmp_path / "four")["cut_check"]["structure_found"]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "is_shuffled", "holds"), [("domain", False, True), ("domain", True, False), ("hydrogen", False, False)]
+)
+def test_only_texts_that_were_spared_the_shuffle_face_its_lowest_bar(recipe, is_shuffled, holds):
+    def clearing(margin):
+        floor = Spread(mean=0, std=0)
+        return SpaceScores(silhouette=Spread(mean=margin, std=0), floor=floor, agreement={}, texts=1000)
+
+    vectors, first = np.eye(20), Scores.model_construct(k=5, embeddings=clearing(0.05))
+    result = Result.model_construct(
+        model="m", k=4, checkpoints=[Checkpoint(step=0, scores=first)], structure_found=True
+    )
+    store = Mock(read_untuned_sample=lambda: (vectors, vectors if is_shuffled else None))
+    protocol = Mock(score_embeddings=lambda *_: clearing(0.007), measure_margin=lambda *_: is_shuffled * 0.01 or None)
+    assert check_cut(result, store, protocol, load_recipe(recipe, {})).cut_check.structure_found == holds

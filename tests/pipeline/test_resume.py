@@ -164,6 +164,13 @@ def test_one_wrong_bit_in_a_checkpoint_is_noticed(stk, quick, unfinished, name):
     assert snapshot(unfinished / "progress") == before
 
 
+def test_the_optimiser_is_saved_only_while_training_is_under_way(stk, quick, tmp_path, killed):
+    stk("train", *quick, hook=hooks.kill_before_the_result, status=KILLED)
+    under_way, trained = (torch.load(run / "progress/state.pt")["trainer"] for run in (killed, tmp_path / "run"))
+    assert "optimizer" in under_way
+    assert not trained
+
+
 def test_a_saved_state_runs_no_code(stk, quick, unfinished, tmp_path):
     torch.save({"history": Payload(tmp_path / "ran")}, unfinished / "progress/state.pt")
     assert "state.pt is damaged" in stk("train", *quick, *THREE_EPOCHS, status=2)
