@@ -61,7 +61,7 @@ class _Products:
         for linear in linears:
             rounded, rest = rows.round_rows(linear.weight.numpy(force=True), self.outliers, rows.WEIGHTS)
             product = prepare_product(rounded.view(np.int8) - rows.WEIGHTS[0], limits[0])
-            self.parts.append((product, np.ascontiguousarray(np.vstack([rest.T, linear.bias.numpy(force=True)]))))
+            self.parts.append((product, torch.vstack([torch.from_numpy(rest).T, linear.bias]).contiguous().numpy()))
 
     def __call__(self, values: np.ndarray) -> list[tuple[np.ndarray, rows.Terms]]:
         return self.multiply(rows.round_rows(values, self.outliers, rows.INPUTS))
