@@ -33,11 +33,12 @@ def write_assignments(request: Request) -> None:
     if not is_main_process():
         deque(embed_blocks(*_read(request)), maxlen=0)
         return
-    with _reserving(out):
+    with _reserving(out) as folder:
+        parts = assign_blocks(*_read(request), folder)
         if out.suffix.lower() == ".csv":
-            write_csv(out, assign_blocks(*_read(request)))
+            write_csv(out, parts)
         else:
-            write_workbook(out, assign(request))
+            write_workbook(out, pa.concat_tables(parts))
     say(f"Wrote {out}")
 
 
@@ -49,15 +50,18 @@ def _read(request: Request) -> tuple[Newcomers, np.ndarray]:
 
 
 @contextmanager
-def _reserving(out: Path) -> Iterator[None]:
-    """Writing may take hours, in which a second command with the same `out` would replace the unfinished file."""
+def _reserving(out: Path) -> Iterator[Path]:
+    """Writing may take hours, in which a second command with the same `out` would replace the unfinished file.
+
+    It yields the folder that holds the lock. After a failure, that stays if any work has been saved in it.
+    """
     if out.exists():
         raise UserError(f"out={out} exists, and would be lost. Name a new file, or delete that one.")
     folder, is_mine = out.with_name(f".writing-{out.name}"), False
     try:
         with locking(folder, "out"):
             is_mine = True
-            yield
+            yield folder
     finally:
-        if is_mine:
+        if is_mine and (out.exists() or not any(folder.rglob("*.npz"))):
             rmtree(folder, ignore_errors=True)

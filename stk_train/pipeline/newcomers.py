@@ -61,6 +61,10 @@ class Newcomers:
             "unknown. Give documents in the run's language, or check data.encoding."
         )
 
+    def follow_main(self, number: int) -> int:
+        """The main process's `number`, if the processes share any embedding, and otherwise this one's own."""
+        return self._hardware.on_main(lambda: number) if self.ready is None else number
+
     @cached_property
     def _hardware(self) -> Hardware:
         hardware = start_hardware(self.request.settings.hardware)

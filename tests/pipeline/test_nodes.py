@@ -44,9 +44,11 @@ def assert_stopped(outcome, words):
     assert "Traceback" not in outcome.output
 
 
-def test_two_nodes_assign_as_one_process_does_and_only_the_first_writes(assigning, tmp_path):
-    arguments, expected = assigning
-    first, second = run_together(tmp_path, arguments, two_nodes(), faulty_nodes.work_apart)
+def test_two_nodes_assign_and_resume_as_one_process_does_and_only_the_first_writes(assigning, tmp_path):
+    (arguments, expected), hook = assigning, faulty_nodes.assign_in_small_blocks
+    assert_stopped(run_together(tmp_path, arguments, two_nodes(), partial(hook, fatal_row=32))[0], "was lost")
+    first, second = run_together(tmp_path, arguments, two_nodes(), hook)
+    assert "Resuming after 32 texts." in first.output
     assert (first.status, second.status, second.output) == (0, 0, ""), first.output
     assert_same_places(read_csv(tmp_path / "0/out.csv"), expected)
     assert not list((tmp_path / "1").iterdir())

@@ -1,4 +1,4 @@
-"""`stk assign` holds one block of vectors at a time."""
+"""`stk assign` holds one block of vectors at a time, and resumes after the last that it finished."""
 
 from functools import partial
 
@@ -23,8 +23,8 @@ def assign(topics_run, tmp_path):
     new = make_records(20, seed=1)
     path = write_jsonl(tmp_path / "new.jsonl", [{"title": ""}, *UNREADABLE, *new, *new[::3], {"title": ""}])
 
-    def run(out):
-        values = {"run.dir": topics_run, "data.path": path, "out": tmp_path / out, "hardware.threads": 1}
+    def run(out, **own):
+        values = {"run.dir": topics_run, "data.path": path, "out": tmp_path / out, "hardware.threads": 1, **own}
         write_assignments(load_request("assign", {key: str(value) for key, value in values.items()}))
         return read_csv(tmp_path / out)
 
@@ -53,17 +53,58 @@ def test_the_size_of_a_block_changes_nothing(assign, monkeypatch, capsys, hardwa
     assert capsys.readouterr().out == said.replace("whole.csv", "parts.csv")
 
 
-def test_a_failure_in_a_later_block_leaves_no_file(assign, monkeypatch, tmp_path, hardware):
-    def embed(self, rows, embed=newcomers.Newcomers.embed):
-        if rows[0]:
-            raise KeyboardInterrupt
-        return embed(self, rows)
-
+@pytest.fixture
+def interrupt(assign, monkeypatch, hardware):
+    """Assigns in blocks of four, and stops at the block that starts with the given text."""
     monkeypatch.setattr(assigning, "_BLOCK", 4)
-    monkeypatch.setattr(newcomers.Newcomers, "embed", embed)
-    with pytest.raises(KeyboardInterrupt):
-        assign("out.csv")
+
+    def run(start):
+        def embed(self, rows, embed=newcomers.Newcomers.embed):
+            if rows[0] == start:
+                raise KeyboardInterrupt
+            return embed(self, rows)
+
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(newcomers.Newcomers, "embed", embed)
+            assign("out.csv")
+
+    return run
+
+
+def test_a_failure_in_the_first_block_leaves_nothing(interrupt, tmp_path):
+    interrupt(0)
     assert [path.name for path in tmp_path.iterdir()] == ["new.jsonl"]
+
+
+def test_the_same_command_resumes_after_the_last_whole_block(assign, interrupt, monkeypatch, tmp_path, capsys):
+    interrupt(8)
+    interrupt(16)
+    assert {path.name for path in tmp_path.iterdir()} == {"new.jsonl", ".writing-out.csv"}
+    capsys.readouterr()
+    embedded = note_calls(monkeypatch, newcomers, "embed")
+    resumed, said = assign("out.csv"), capsys.readouterr().out
+    assert [len(call[1]) for call in embedded] == [4, 4, 1]
+    assert resumed == assign("unbroken.csv")
+    assert "Resuming after 16 texts." in said
+    assert "cannot read 5." in said
+    assert {path.name for path in tmp_path.iterdir()} == {"new.jsonl", "out.csv", "unbroken.csv"}
+
+
+@pytest.mark.parametrize("change", ["records", "columns"])
+def test_other_texts_never_get_the_saved_places(assign, interrupt, tmp_path, capsys, change):
+    interrupt(16)
+    own = {"data.text": "title"} if change == "columns" else {}
+    if change == "records":
+        write_jsonl(tmp_path / "new.jsonl", make_records(30, seed=2))
+    assert assign("out.csv", **own) == assign("unbroken.csv", **own)
+    assert "Resuming" not in capsys.readouterr().out
+
+
+def test_a_damaged_block_is_named(assign, interrupt, tmp_path):
+    interrupt(8)
+    next(tmp_path.rglob("1.npz")).write_bytes(b"half")
+    with pytest.raises(UserError, match=r"writing-out\.csv.* is damaged\. Delete that folder"):
+        assign("out.csv")
 
 
 def test_two_commands_cannot_write_one_file(assign, tmp_path):

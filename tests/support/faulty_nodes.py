@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from stk_train.cli import main
+from stk_train.pipeline import assigning, newcomers
 from stk_train.scoring.protocol import Protocol
 from tests.support import hooks
 from tests.support.command import KILL
@@ -17,6 +18,19 @@ def work_apart():
     """Each node gets a working folder of its own."""
     Path(os.environ["RANK"]).mkdir(exist_ok=True)
     os.chdir(os.environ["RANK"])
+
+
+def assign_in_small_blocks(fatal_row=None):
+    """The second node is killed in the block that starts at `fatal_row`."""
+    work_apart()
+    embed = newcomers.Newcomers.embed
+
+    def embed_or_die(self, rows):
+        if rows[0] == fatal_row and os.environ["RANK"] == "1":
+            os.kill(os.getpid(), KILL)
+        return embed(self, rows)
+
+    assigning._BLOCK, newcomers.Newcomers.embed = 16, embed_or_die
 
 
 def _stall(*_, **__):
