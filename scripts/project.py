@@ -39,6 +39,8 @@ def set_up() -> None:
     print("Installing into .venv, which takes a few minutes.", flush=True)
     options = ["--quiet", "--no-compile", "--constraint", "constraints.txt", "--editable", ".[dev]"]
     _call([PYTHON, "-m", "pip", "install", *options])
+    # This shows that the libraries load, and compiles the few of their files that are used.
+    _call([PYTHON, "-c", "import stk_train.commands.train, stk_train.pipeline.tuning"])
     stamp.write_text(wanted.hexdigest())
 
 
@@ -89,7 +91,7 @@ if __name__ == "__main__":
     commands = {"setup": lambda _: None, "run": run, "test": test}
     if len(sys.argv) < 2 or sys.argv[1] not in commands:
         sys.exit(__doc__)
-    set_up()
-    # The install compiles nothing. With no bytecode kept, every start would spend 20 s on compiling the libraries.
+    # With no bytecode kept, every start would spend 20 s on compiling the libraries.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    set_up()
     commands[sys.argv[1]](sys.argv[2:])

@@ -29,11 +29,11 @@ def project(tmp_path, monkeypatch):
 def test_an_environment_is_made_once_and_updated_in_place(project, tmp_path):
     project.set_up()
     project.set_up()
-    assert [call[2] for call in project.calls] == ["venv", "pip"]
+    assert [call[2].split()[0] for call in project.calls] == ["venv", "pip", "import"]
     project.PYTHON = sys.executable
     (tmp_path / "constraints.txt").write_text("newer")
     project.set_up()
-    assert [call[2] for call in project.calls[2:]] == ["pip"]
+    assert [call[2].split()[0] for call in project.calls[3:]] == ["pip", "import"]
 
 
 def test_a_failed_install_is_tried_again(project, tmp_path):
