@@ -50,7 +50,7 @@ def run(arguments: list[str]) -> None:
 
 
 def test(arguments: list[str]) -> None:
-    """Runs the linters, and then mypy beside pytest, which gets these `arguments`. Any failure is its own."""
+    """Runs the linters, and then mypy beside pytest, which gets these `arguments`. It fails if any does."""
     os.chdir(ROOT)
     os.environ["PATH"] = os.pathsep.join([str(PROGRAMS), os.environ.get("PATH", "")])
     for linter in _LINTERS:

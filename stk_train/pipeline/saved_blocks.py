@@ -29,7 +29,7 @@ class SavedBlocks:
     def __init__(self, folder: Path, newcomers: Newcomers, known: np.ndarray) -> None:
         """The blocks in `folder` that belong to these `newcomers`, and to their run with its `known` vectors."""
         run, settings = newcomers.run, newcomers.request.settings.data.model_dump_json()
-        digest = hashlib.sha256(f"{version('stk_train')} {newcomers.digest} {settings} {run.tree.main}".encode())
+        digest = hashlib.sha256(f"{version('stk-train')} {newcomers.digest} {settings} {run.tree.main}".encode())
         for array in (known, run.tree.assignment.labels, run.points):
             digest.update(np.ascontiguousarray(array))
         self.folder = folder / digest.hexdigest()[:16]
