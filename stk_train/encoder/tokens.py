@@ -51,10 +51,11 @@ class Tokenizer:
         """The same as `_encode`, which would tokenize all of a text and only then cut it."""
         ends = (text.find(" ", _USUAL_CHARACTERS_PER_TOKEN * limit) for text in texts)
         starts = [text if end < 0 else text[:end] for text, end in zip(texts, ends, strict=True)]
-        encoded = dict(enumerate(self._encode(starts, limit)))
-        if again := [row for row, ids in encoded.items() if len(ids) < limit and starts[row] != texts[row]]:
-            encoded.update(zip(again, self._encode([texts[row] for row in again], limit), strict=True))
-        return list(encoded.values())
+        encoded = self._encode(starts, limit)
+        if again := [row for row, ids in enumerate(encoded) if len(ids) < limit and starts[row] != texts[row]]:
+            for row, ids in zip(again, self._encode([texts[row] for row in again], limit), strict=True):
+                encoded[row] = ids
+        return encoded
 
     def _encode(self, texts: list[str], limit: int | None) -> list[list[int]]:
         features = self.model.preprocess(texts, prompt=self.prompt, max_length=limit, processing_kwargs=_PLAIN_LISTS)

@@ -38,7 +38,7 @@ class _Layer(torch.nn.Module):
         self.heads, self.scaling = attention.num_attention_heads, attention.attention_head_size**-0.5
         self.project = _Products(peaks[attention.query], attention.query, attention.key, attention.value)
         self.merge, self.widen = (_Products(peaks[one], one) for one in (outputs[0].dense, layer.intermediate.dense))
-        self.narrow = _Products(peaks[outputs[1].dense], outputs[1].dense, limits=rows.ACTIVATIONS)
+        self.narrow = _Products(peaks[outputs[1].dense], outputs[1].dense, zero=rows.ACTIVATIONS[0])
         norms = (one.LayerNorm for one in outputs)
         self.norms = [(one.weight.detach().numpy(), one.bias.detach().numpy(), one.eps) for one in norms]
 
@@ -55,12 +55,12 @@ class _Layer(torch.nn.Module):
 class _Products:
     """Linear layers that share an input, which is rounded once."""
 
-    def __init__(self, peaks: torch.Tensor, *linears: torch.nn.Linear, limits: rows.Range = rows.INPUTS) -> None:
+    def __init__(self, peaks: torch.Tensor, *linears: torch.nn.Linear, zero: int = rows.INPUTS[0]) -> None:
         outliers = (peaks * sum(one.weight.norm(dim=0) for one in linears)).topk(rows.OUTLIERS).indices
         self.outliers, self.parts = outliers.numpy(), []
         for linear in linears:
             rounded, rest = rows.round_rows(linear.weight.numpy(force=True), self.outliers, rows.WEIGHTS)
-            product = prepare_product(rounded.view(np.int8) - rows.WEIGHTS[0], limits[0])
+            product = prepare_product(rounded.view(np.int8) - rows.WEIGHTS[0], zero)
             self.parts.append((product, torch.vstack([torch.from_numpy(rest).T, linear.bias]).contiguous().numpy()))
 
     def __call__(self, values: np.ndarray) -> list[tuple[np.ndarray, rows.Terms]]:
