@@ -17,8 +17,8 @@ train:
   batch_size: 32
   max_length: 64
   warmup: 0.1
-  # 160 steps at 3e-4. On abstracts, the English default model needs only 64, at half that rate.
-  # Titles alone get 1, which leaves the work to the topic layer.
+  # 160 steps at 3e-4, or as few as 80 on a small corpus. On abstracts, the English default model needs only 64,
+  # at half that rate. Titles alone get 1, which leaves the work to the topic layer.
   max_steps: auto
   learning_rate: auto
 

@@ -34,7 +34,7 @@ class TrainConfig(Section):
     max_length: int = Field(32, ge=4, description="tokens of each text that are trained on")
     epochs: int = Field(1, ge=1, description="passes over the corpus")
     max_steps: Annotated[int, Field(ge=0)] | Auto | None = Field(
-        None, description="exactly this many steps, in place of train.epochs; auto: 160 or 64, and 1 for mere titles"
+        None, description="exactly this many steps, in place of train.epochs; auto: 64 to 160, and 1 for mere titles"
     )
     evaluations: Annotated[int, Field(ge=1)] | Auto = Field(
         "auto", description="checkpoints scored after step 0; auto: up to 4, or 2 with a topic layer"

@@ -20,6 +20,8 @@ class Pace(NamedTuple):
 
 
 _FULL = Pace(160, 3e-4)
+# More passes than this over a small corpus add nothing to search, and cost some grouping.
+_SMALL_CORPUS_EPOCHS, _LEAST_STEPS = 6, 80
 # A title has no second part to find. Steps on titles only wear away what the encoder knew.
 _FOR_TITLES = _FULL._replace(steps=1)
 # An encoder that already searches well gains all that it can from this. On news items and snippets, it needs more.
@@ -65,7 +67,9 @@ class Schedule:
         is_free = self.config.max_steps == self.config.learning_rate == "auto"
         if is_free and self.searches_well and self.median_tokens >= _ABSTRACT_TOKENS:
             return _BRIEF
-        return _FULL if self.has_parts else _FOR_TITLES
+        if not self.has_parts:
+            return _FOR_TITLES
+        return _FULL._replace(steps=min(_FULL.steps, max(_SMALL_CORPUS_EPOCHS * self.steps_per_epoch, _LEAST_STEPS)))
 
     @property
     def total_steps(self) -> int:

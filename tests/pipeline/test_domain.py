@@ -57,7 +57,7 @@ def test_only_abstracts_get_the_brief_schedule_and_it_resumes_exactly(stk, domai
     model = shutil.copytree(tiny("bert"), tmp_path / "all-MiniLM-L6-v2")
     own = ("train.max_steps", "train.learning_rate", "train.evaluations")
     arguments = [*(one for one in domain if not one.startswith(own)), f"model.name={model}"]
-    assert "Training: 160 steps" in stk(*arguments, "run.dir=short", hook=partial(hooks.kill_in_step, 1), status=KILLED)
+    assert "Training: 90 steps" in stk(*arguments, "run.dir=short", hook=partial(hooks.kill_in_step, 1), status=KILLED)
     texts = make_texts(600)
     path = write_jsonl(tmp_path / "long.jsonl", [{"text": " ".join(texts[row::100])} for row in range(100)])
     arguments.append(f"data.path={path}")

@@ -85,9 +85,11 @@ def test_the_rate_rises_and_then_falls():
     assert schedule.sum_rates(4) == pytest.approx(sum(rates[:4]))
 
 
-@pytest.mark.parametrize(("tokens", "steps"), [(100, 160), (8, 1)])
-def test_only_texts_that_can_be_cut_in_two_earn_steps(tokens, steps):
-    assert Schedule(TrainConfig(max_steps="auto"), 3, seed=0, median_tokens=tokens).total_steps == steps
+@pytest.mark.parametrize(
+    ("size", "tokens", "steps"), [(5000, 100, 160), (1280, 100, 120), (3, 100, 80), (5000, 8, 1), (3, 8, 1)]
+)
+def test_only_texts_that_can_be_cut_in_two_earn_steps_and_few_earn_fewer(size, tokens, steps):
+    assert Schedule(TrainConfig(max_steps="auto"), size, seed=0, median_tokens=tokens).total_steps == steps
 
 
 @pytest.mark.parametrize(
