@@ -2,10 +2,10 @@
 
 import numpy as np
 from numba import njit
-from numpy import float32
+from numpy import float32, float64
 from scipy.sparse import csr_array
 
-from stk_train.maps.forces import attract, repel
+from stk_train.maps.forces import attract, compiled, repel
 
 _EXAGGERATION = 12.0
 _EXAGGERATED_ITERATIONS = 250
@@ -40,10 +40,7 @@ def _descend(
     settings = np.array([exaggeration, momentum, rate], float32)
     for _ in range(steps):
         _move(points, attract(points, *graph), repel(points), update, gains, settings)
-        points -= points.mean(axis=1, keepdims=True)
-        if 0 < (spread := points.std()) < _MIN_SPREAD:
-            points *= _MIN_SPREAD / spread
-            update *= _MIN_SPREAD / spread
+        _keep_spread(points, update)
 
 
 @njit(nogil=True, cache=True)
@@ -59,3 +56,22 @@ def _move(
             gains[axis, i] = max(gain, float32(0.01))
             update[axis, i] = momentum * update[axis, i] - rate * (gradient * gains[axis, i])
             points[axis, i] += update[axis, i]
+
+
+@compiled
+def _keep_spread(points: np.ndarray, update: np.ndarray) -> None:
+    """Centres the points, and stretches them and their last `update` if the map has become too small."""
+    size, squares = points.shape[1], 0.0
+    for axis in range(2):
+        total = 0.0
+        for i in range(size):
+            total += points[axis, i]
+        for i in range(size):
+            points[axis, i] -= total / size
+            squares += float64(points[axis, i]) ** 2
+    spread = np.sqrt(squares / points.size)
+    if 0 < spread < _MIN_SPREAD:
+        for axis in range(2):
+            for i in range(size):
+                points[axis, i] *= _MIN_SPREAD / spread
+                update[axis, i] *= _MIN_SPREAD / spread

@@ -175,6 +175,6 @@ def test_fewer_maps_leave_the_scores_on_the_embeddings_as_they_are():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_map_is_wider_than_it_is_high(seed):
-    across, up = run_tsne(compute_affinities(blobs(100, groups=2, spread=2)[0], 10), 300, seed).std(axis=0)
-    assert across > 2 * up
+def test_a_map_lies_along_its_longest_axis(seed):
+    points = run_tsne(compute_affinities(blobs(100, groups=2, spread=2)[0], 10), 300, seed)
+    np.testing.assert_allclose(points.var(axis=0, ddof=1), PCA().fit(points).explained_variance_, rtol=1e-3)
