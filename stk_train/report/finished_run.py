@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from stk_train.config.schema import ReportConfig
 from stk_train.corpus.breakdowns import find_breakdowns
 from stk_train.corpus.language import find_main_language
 from stk_train.records import Records
@@ -46,9 +47,13 @@ class FinishedRun:
         return np.flatnonzero(self.clusters != NONE)
 
     @cached_property
+    def _settings(self) -> ReportConfig:
+        return self.store.folder.read_recipe().report
+
+    @cached_property
     def language(self) -> str:
         """That of the report's own words: "en" or "zh"."""
-        if (chosen := self.store.folder.read_recipe().report.language) != "auto":
+        if (chosen := self._settings.language) != "auto":
             return chosen
         texts = self.records.list_texts(self.records.families[:: 1 + len(self.records.families) // _PROBES])
         return "zh" if any(texts) and find_main_language(texts)[0] == "chinese" else "en"
@@ -61,7 +66,7 @@ class FinishedRun:
     @cached_property
     def census(self) -> Census:
         """Each record's family, year, applicants and so on."""
-        return Census(self.records, find_breakdowns(self.records.source, self.store.folder.read_recipe().report.by))
+        return Census(self.records, find_breakdowns(self.records.source, self._settings.by))
 
     @cached_property
     def trends(self) -> Trends | None:

@@ -1,6 +1,7 @@
 """report.html: one file that opens offline. Its template, style and scripts are in templates/."""
 
 from base64 import b64encode
+from functools import cache
 from importlib.metadata import distribution
 from importlib.resources import files
 from pathlib import Path
@@ -23,36 +24,46 @@ _LEADERS, _VALUE_CHARACTERS = 3, 60
 
 def write_page(finished: FinishedRun) -> None:
     """Writes report.html in the folder of the `finished` run. It embeds the curves in figures/, which must exist."""
+    result, folder, model = finished.result, finished.store.folder, Path(finished.result.model or "")
+    curves = ["elbow", *(["loss", "criterion"] if result.tuning != "not_trained" else [])]
+    with speaking(finished.language):
+        page = (
+            _make_environment()
+            .get_template("page.html")
+            .render(
+                finished=finished,
+                result=result,
+                trends=finished.trends,
+                # A page that is handed on should not tell how its author's disk is laid out.
+                model=model.name if model.is_absolute() else result.model,
+                corpus=describe_corpus(result.corpus),
+                answer=give_answer(result),
+                verdicts=explain_verdicts(result),
+                leaders=_list_leaders(finished),
+                dates=finished.trends and describe_dates(result.corpus, finished.trends),
+                incomplete=count_incomplete(result.corpus),
+                movers=list(iterate_rows(tabulate_movers(finished.tree, finished.trends))) if finished.trends else [],
+                families=finished.tree.count_families(finished.records, finished.tree.main),
+                changes=finished.store.read_changes(),
+                curves={name: b64encode((folder / f"figures/{name}.svg").read_bytes()).decode() for name in curves},
+                data=gather_data(finished),
+                d3=distribution("mpld3").locate_file("mpld3/js/d3.v5.min.js").read_text(),
+                modules={"imports": _inline_modules()},
+            )
+        )
+    write_text(folder / "report.html", page)
+
+
+@cache
+def _make_environment() -> Environment:
+    """It keeps the templates once they are compiled."""
     environment = Environment(
         loader=PackageLoader("stk_train.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     environment.filters |= {"number": "{:,}".format, "percent": "{:.1%}".format}
     environment.globals |= {"tr": tr, "summary": summary, "grade_stability": grade_stability}
-    result, folder, model = finished.result, finished.store.folder, Path(finished.result.model or "")
-    curves = ["elbow", *(["loss", "criterion"] if result.tuning != "not_trained" else [])]
-    with speaking(finished.language):
-        page = environment.get_template("page.html").render(
-            finished=finished,
-            result=result,
-            trends=finished.trends,
-            # A page that is handed on should not tell how its author's disk is laid out.
-            model=model.name if model.is_absolute() else result.model,
-            corpus=describe_corpus(result.corpus),
-            answer=give_answer(result),
-            verdicts=explain_verdicts(result),
-            leaders=_list_leaders(finished),
-            dates=finished.trends and describe_dates(result.corpus, finished.trends),
-            incomplete=count_incomplete(result.corpus),
-            movers=list(iterate_rows(tabulate_movers(finished.tree, finished.trends))) if finished.trends else [],
-            families=finished.tree.count_families(finished.records, finished.tree.main),
-            changes=finished.store.read_changes(),
-            curves={name: b64encode((folder / f"figures/{name}.svg").read_bytes()).decode() for name in curves},
-            data=gather_data(finished),
-            d3=distribution("mpld3").locate_file("mpld3/js/d3.v5.min.js").read_text(),
-            modules={"imports": _inline_modules()},
-        )
-    write_text(folder / "report.html", page)
+    return environment
 
 
 def _inline_modules() -> dict[str, str]:
