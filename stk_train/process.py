@@ -14,8 +14,8 @@ from threading import Event
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _TRIM_BYTES, _MMAP_BYTES = 64 << 20, 32 << 20
 _NEVER = -1
-# Importing the libraries makes millions of objects, which the collector would go through again and again.
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+# Importing the libraries makes over a million objects, which the collector would go through for a second.
+_OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
 # OpenMP's default of 300,000 has a thread spin for the one that another program has pushed off its core.
 _SPINS_BEFORE_SLEEP = 1000
 _owns_process = Event()

@@ -13,4 +13,4 @@ _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]+")
 
 def space_words(text: str) -> str:
     """`text`, with a space between the words of those scripts, by ICU's dictionaries."""
-    return _UNSPACED.sub(lambda run: " ".join(WordBreaker(run[0], "und")), text)
+    return text if text.isascii() else _UNSPACED.sub(lambda run: " ".join(WordBreaker(run[0], "und")), text)

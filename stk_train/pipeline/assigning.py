@@ -88,7 +88,7 @@ def _cut_blocks(size: int) -> list[np.ndarray]:
 def _place_blocks(newcomers: Newcomers, known: np.ndarray, folder: Path | None) -> Iterator[Places]:
     run, threads = newcomers.run, newcomers.request.settings.hardware.count_threads()
     tree, strangers = run.tree, _Strangers(run, known, threads)
-    saved = SavedBlocks(folder, newcomers, known) if folder else None
+    saved = SavedBlocks(folder, newcomers, known) if folder and newcomers.counts.distinct >= _BLOCK else None
     if earlier := saved.read() if saved else []:
         say(f"Resuming after {len(earlier) * _BLOCK:,} texts.")
     yield from earlier

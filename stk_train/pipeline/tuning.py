@@ -52,7 +52,8 @@ def run_model[Outcome](plan: Plan, finish: Callable[[Recorder, EmbeddedCorpus], 
         recorder = run.recorder if hardware.accelerator.is_main_process else None
         # Clustering needs neither the trained weights nor the optimiser's memory.
         del run
-        hardware.accelerator.free_memory()
+        if plan.trains:
+            hardware.accelerator.free_memory()
         outcome = hardware.on_main(lambda: finish(cast(Recorder, recorder), embedded))
     hardware.accelerator.end_training()
     return outcome

@@ -4,7 +4,7 @@ No one clusterer suits every corpus. So several propose a partition, some with c
 size, and the texts' own embeddings, words and links choose among them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -42,6 +42,7 @@ class Partitioner:
     graph: csr_array
     seed: int
     threads: int
+    _groups: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def from_space(cls, space: TopicSpace, seed: int, threads: int) -> Partitioner:
@@ -87,7 +88,10 @@ class Partitioner:
         count = min(max(_GROUP_TEXTS * k, min(_GROUPS, len(self.points) // _GROUP_TEXTS)), _MAX_GROUPS)
         if 2 * count >= len(self.points):
             return np.arange(len(self.points))
-        return find_small_groups(self.points, count, self.seed)
+        # The levels of a tree mostly start from the same groups.
+        if count not in self._groups:
+            self._groups[count] = find_small_groups(self.points, count, self.seed)
+        return self._groups[count]
 
     def _run_kmeans(self, k: int) -> np.ndarray:
         starts = int(np.clip(_STARTED_CENTRES // k, 1, _MAX_STARTS))

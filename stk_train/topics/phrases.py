@@ -145,7 +145,7 @@ class PhraseRanker:
         if self.vectors is None:
             return [None] * uses.shape[1], np.ones(uses.shape[1])
         vectors = self.vectors[rows]
-        units = scale_to_unit(np.vstack([vectors.sum(axis=0), uses.T @ vectors]))
+        units = scale_to_unit(np.vstack([vectors.sum(axis=0), uses.T.astype(vectors.dtype) @ vectors]))
         return list(units[1:]), (units[1:] @ units[0]).clip(min=0.05)
 
 
