@@ -1,13 +1,15 @@
 """Independent runs share the cores, one thread each, so a result does not depend on how many cores there are."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
 
 import numpy as np
 from sklearn import config_context
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
-from stk_train.console import progress
+from stk_train.console import hiding_progress, progress
 
 # Each run holds a few copies of the vectors.
 _MAX_WORKERS = 20
@@ -35,6 +37,17 @@ def run_all[Job, Outcome](
             outcomes.append(outcome)
             bar.update()
     return outcomes
+
+
+@contextmanager
+def beside[Outcome](work: Callable[[], Outcome], at_once: bool) -> Iterator[Callable[[], Outcome]]:
+    """Yields a function that gives the outcome of `work`, which starts `at_once` on a thread, or else when asked for.
+
+    Steps that run in Python use one core, and other work can then have the rest.
+    """
+    # BLAS has one limit for the whole process, so neither side may lift it for the other.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as pool:
+        yield pool.submit(hiding_progress()(work)).result if at_once else cache(work)
 
 
 def list_seeds(seed: int, count: int) -> list[int]:

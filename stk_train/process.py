@@ -18,6 +18,8 @@ _NEVER = -1
 _OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
 # OpenMP's default of 300,000 has a thread spin for the one that another program has pushed off its core.
 _SPINS_BEFORE_SLEEP = 1000
+# A thread that returns from a compiled loop waits this long for one that runs Python. By default it waits 5 ms.
+_SWITCH_SECONDS = 0.001
 _owns_process = Event()
 
 
@@ -25,6 +27,7 @@ def own_process() -> None:
     """Tunes a process that ends with this command. Call it before torch is imported."""
     _owns_process.set()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     os.environ.setdefault("GOMP_SPINCOUNT", str(_SPINS_BEFORE_SLEEP))
 
 

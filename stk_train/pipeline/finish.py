@@ -1,6 +1,7 @@
 """The winner's vectors become a topic model, a result, and the files that a user opens."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from stk_train.console import say
 from stk_train.maps.placing import place_all
 from stk_train.maps.seeded import SeededMaps
 from stk_train.naming.renaming import rename_topics
-from stk_train.pipeline.analysis import EmbedShuffled, gather_records
+from stk_train.parallel import beside
+from stk_train.pipeline.analysis import Analysis, EmbedShuffled, gather_records
 from stk_train.pipeline.categories import make_category_clusterer
 from stk_train.pipeline.cut_check import check_cut
 from stk_train.pipeline.plan import Plan
@@ -119,14 +121,7 @@ class MappedCorpus:
 def finish_run(recorder: Recorder, embedded: EmbeddedCorpus) -> Result:
     """Clusters and scores the `embedded` corpus, writes everything to the `recorder`'s folder, and gives the result."""
     plan, protocol, history = recorder.plan, recorder.analysis.protocol, embedded.history
-    corpus, scores, curve = _map_corpus(recorder, embedded)
-    clusterer: Clusterer = corpus.clusterer
-    if plan.categories:
-        clusterer = make_category_clusterer(
-            plan.categories, plan.folder, clusterer, corpus.records, corpus.vectors, protocol.threads
-        )
-    tree = fit_tree(corpus.vectors, corpus.records, clusterer, corpus.peers, scores.k, protocol.seed, protocol.threads)
-    tree, store = rename_topics(tree, corpus.records, plan.recipe.names), Store(plan.folder)
+    corpus, tree, scores, curve = _cluster_corpus(recorder.analysis, embedded)
     if not history.checkpoints:
         sample = embedded.vectors[plan.samples.scored]
         structure = recorder.analysis.examine_structure(scores.embeddings, sample, scores.k, embedded.embed_shuffled)
@@ -151,7 +146,7 @@ def finish_run(recorder: Recorder, embedded: EmbeddedCorpus) -> Result:
         edited=bool(plan.categories),
         **corpus.describe_clusters(tree, scores),
     )
-    result = check_cut(result, store, protocol, plan.recipe)
+    result = check_cut(result, Store(plan.folder), protocol, plan.recipe)
     corpus.write(plan.folder, result, tree, protocol.threads)
     recorder.tracker.log(history.step, name_scores(scores, "final"))
     for name in ("map", "elbow"):
@@ -167,25 +162,46 @@ def finish_with_vectors(plan: Plan, vectors: np.ndarray) -> Result:
         return finish_run(recorder, EmbeddedCorpus(vectors))
 
 
+def grow_tree(
+    analysis: Analysis, vectors: np.ndarray, records: Records, own: Clusterer, k: int
+) -> tuple[TopicTree, Peers]:
+    """The named topics of `records` and their `vectors`, and each text's peers among the rows that were clustered.
+
+    The run's `own` clusterer makes `k` clusters, unless the plan of `analysis` has the user's categories.
+    """
+    plan, threads = analysis.plan, analysis.protocol.threads
+    peers, clusterer = find_peers(vectors[own.rows], vectors, threads), own
+    if plan.categories:
+        clusterer = make_category_clusterer(plan.categories, plan.folder, own, records, vectors, threads)
+    tree = fit_tree(vectors, records, clusterer, peers, k, analysis.protocol.seed, threads)
+    return rename_topics(tree, records, plan.recipe.names), peers
+
+
 def write_report(finished: FinishedRun) -> None:
     """Writes figures/ and report.html in the folder of the `finished` run."""
     write_figures(finished)
     write_page(finished)
 
 
-def _map_corpus(recorder: Recorder, embedded: EmbeddedCorpus) -> tuple[MappedCorpus, Scores, Elbow | KCurve]:
-    plan, analysis, vectors = recorder.plan, recorder.analysis, embedded.vectors
-    rows, clusterer = plan.samples.mapped, None
+def _cluster_corpus(
+    analysis: Analysis, embedded: EmbeddedCorpus
+) -> tuple[MappedCorpus, TopicTree, Scores, Elbow | KCurve]:
+    plan, protocol, vectors = analysis.plan, analysis.protocol, embedded.vectors
+    rows, in_space = plan.samples.mapped, None
     curve: Elbow | KCurve
     if plan.recipe.cluster.space == "topics":
         # Training changes the topic space, so it gets a new curve.
-        clusterer, curve = analysis.make_tree_clusterer(vectors, embedded.untuned)
+        in_space, curve = analysis.make_tree_clusterer(vectors, embedded.untuned)
     else:
-        curve = embedded.history.curve or analysis.protocol.find_elbow(vectors[plan.samples.scored])
-    scores, partitions = analysis.protocol.score(
-        vectors[rows], analysis.choose_k(curve), plan.find_scoring_labels(rows)
+        curve = embedded.history.curve or protocol.find_elbow(vectors[plan.samples.scored])
+    k, records = (
+        analysis.choose_k(curve),
+        gather_records(plan.corpus, plan.find_scoring_labels(np.arange(len(vectors)))),
     )
-    chosen = clusterer or MapClusterer(rows, partitions.maps)
-    records = gather_records(plan.corpus, plan.find_scoring_labels(np.arange(len(vectors))))
-    peers = find_peers(vectors[chosen.rows], vectors, analysis.protocol.threads)
-    return MappedCorpus(records, vectors, rows, partitions.maps, chosen, peers), scores, curve
+    score = partial(protocol.score, vectors[rows], k, plan.find_scoring_labels(rows))
+    # A tree in the topic space needs no map.
+    with beside(score, at_once=bool(in_space) and protocol.threads > 1) as get_scored:
+        clusterer = in_space or MapClusterer(rows, get_scored()[1].maps)
+        tree, peers = grow_tree(analysis, vectors, records, clusterer, k)
+        scores, partitions = get_scored()
+    return MappedCorpus(records, vectors, rows, partitions.maps, clusterer, peers), tree, scores, curve

@@ -6,16 +6,12 @@ import numpy as np
 import pyarrow as pa
 lazy from sentence_transformers import SentenceTransformer
 
-from stk_train.naming.renaming import rename_topics
 from stk_train.pipeline.analysis import Analysis, gather_records
-from stk_train.pipeline.categories import make_category_clusterer
-from stk_train.pipeline.finish import EmbeddedCorpus
+from stk_train.pipeline.finish import EmbeddedCorpus, grow_tree
 from stk_train.pipeline.plan import Plan
 from stk_train.records import Records
 from stk_train.results import Comparison, Tuning, Value
-from stk_train.topics.clusterers import Clusterer
-from stk_train.topics.membership import find_peers
-from stk_train.topics.tree import TopicTree, fit_tree
+from stk_train.topics.tree import TopicTree
 lazy from stk_train.encoder.saved import load_saved_model
 lazy from stk_train.pipeline.tuning import run_model
 
@@ -54,12 +50,7 @@ def _fit_tree(analysis: Analysis, embedded: EmbeddedCorpus) -> FittedTopics:
     plan, protocol, vectors = analysis.plan, analysis.protocol, embedded.vectors
     clusterer, curve = analysis.make_tree_clusterer(vectors, embedded.untuned)
     k, records = analysis.choose_k(curve), gather_records(plan.corpus)
-    peers = find_peers(vectors[clusterer.rows], vectors, protocol.threads)
-    chosen: Clusterer = clusterer
-    if plan.categories:
-        chosen = make_category_clusterer(plan.categories, plan.folder, clusterer, records, vectors, protocol.threads)
-    tree = fit_tree(vectors, records, chosen, peers, k, protocol.seed, protocol.threads)
-    tree = rename_topics(tree, records, plan.recipe.names)
+    tree, _ = grow_tree(analysis, vectors, records, clusterer, k)
     if embedded.history.checkpoints:
         selection = embedded.history.select(plan.recipe)
         verdicts = Verdicts(

@@ -21,6 +21,7 @@ from stk_train.encoder.forward import Encoder
 from stk_train.encoder.load import load_model
 from stk_train.errors import UserError
 from stk_train.hardware import Hardware, start_hardware
+from stk_train.parallel import beside
 from stk_train.pipeline.finish import EmbeddedCorpus
 from stk_train.pipeline.judging import Judge
 from stk_train.pipeline.plan import Plan
@@ -97,8 +98,10 @@ class ModelRun:
         say(f"Run folder: {self.folder.root}")
 
     def _embed_untuned(self) -> EmbeddedCorpus:
-        tokenized = self.tokenized
-        vectors = embed(tokenized.encoder, tokenized.texts, self.hardware)
+        tokenized, recipe = self.tokenized, self.plan.recipe
+        reads_words = self.hardware.accelerator.is_main_process and recipe.needs_topics
+        with beside(lambda: self.recorder.analysis.lexical, reads_words and recipe.hardware.count_threads() > 1):
+            vectors = embed(tokenized.encoder, tokenized.texts, self.hardware)
         _check_untuned(vectors[self.plan.samples.scored])
 
         def export() -> None:

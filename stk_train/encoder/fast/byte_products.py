@@ -77,8 +77,8 @@ def _write_tile(_: Any, panels: Any, starts: Any, rows: Any, product: Any, panel
             pointer = cgutils.get_item_pointer(context, builder, signature.args[argument], array, place)
             return builder.bitcast(pointer, kind.as_pointer())
 
-        def load(argument: int, kind: Any, *indices: Any) -> Any:
-            return builder.load(point(argument, kind, *indices), align=1)
+        def load(pointer: Any, offset: Any) -> Any:
+            return builder.load(builder.gep(pointer, [offset]), align=1)
 
         def add_pairs(total: Any, name: str, left: Any, right: Any) -> None:
             held, full_name = builder.load(total), f"llvm.x86.avx2.pmadd.{name}"
@@ -90,12 +90,14 @@ def _write_tile(_: Any, panels: Any, starts: Any, rows: Any, product: Any, panel
         own_rows = [builder.add(first_row, index(offset)) for offset in range(_TILE_ROWS)]
         totals = {(one, half): hold(ints(None)) for one in own_rows for half in halves}
         with cgutils.for_range(builder, spans) as span:
-            sums = {place: hold(load(1, shorts, panel, span.index, place[1], 0)) for place in totals}
+            sums = {place: hold(load(point(1, shorts, panel, span.index, place[1], 0), index(0))) for place in totals}
+            # Offsets from these need no multiplication by the arrays' sizes.
+            inputs = {one: point(2, ints.element, one, builder.mul(span.index, index(SPAN))) for one in own_rows}
+            columns = {half: point(0, bytes_, panel, span.index, 0, half, 0) for half in halves}
             with cgutils.for_range(builder, index(_STEPS)) as step:
-                column = builder.add(builder.mul(span.index, index(SPAN)), builder.mul(step.index, index(4)))
-                weights = {half: load(0, bytes_, panel, span.index, step.index, half, 0) for half in halves}
+                weights = {half: load(columns[half], builder.mul(step.index, index(len(halves)))) for half in halves}
                 for one in own_rows:
-                    four = builder.insert_element(ints(None), load(2, ints.element, one, column), ints.element(0))
+                    four = builder.insert_element(ints(None), load(inputs[one], step.index), ints.element(0))
                     repeated = builder.bitcast(builder.shuffle_vector(four, four, ints(None)), bytes_)
                     for half in halves:
                         add_pairs(sums[one, half], "ub.sw", repeated, weights[half])
