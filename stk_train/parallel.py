@@ -46,8 +46,16 @@ def beside[Outcome](work: Callable[[], Outcome], at_once: bool) -> Iterator[Call
     Steps that run in Python use one core, and other work can then have the rest.
     """
     # BLAS has one limit for the whole process, so neither side may lift it for the other.
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as pool:
-        yield pool.submit(hiding_progress()(work)).result if at_once else cache(work)
+    with threadpool_limits(1, "blas"):
+        if not at_once:
+            yield cache(work)
+            return
+        pool = ThreadPoolExecutor(1)
+        future = pool.submit(hiding_progress()(work))
+        # An error in the body is reported without waiting for the work.
+        pool.shutdown(wait=False)
+        yield future.result
+        future.result()
 
 
 def list_seeds(seed: int, count: int) -> list[int]:

@@ -47,16 +47,10 @@ class Analysis:
             recipe.cluster, recipe.seed, recipe.hardware.count_threads(), _PICTURE_MAPS if is_picture else None
         )
 
-    @cached_property
-    def lexical(self) -> np.ndarray | None:
-        """The lexical vectors of the texts in the topic space, or None if they have no words."""
-        texts = self.plan.corpus.texts
-        return compute_lexical_vectors([texts[row] for row in self.plan.samples.in_space]) if texts else None
-
     def build_space(self, vectors: np.ndarray, untuned: np.ndarray | None = None) -> TopicSpace:
         """The topic space, from the `vectors` of the texts in it, and the `untuned` model's if those are tuned."""
         config, threads = self.plan.recipe.topics, self.protocol.threads
-        return build_topic_space(vectors, self.lexical, config, threads, untuned, self.plan.languages)
+        return build_topic_space(vectors, self.plan.lexical, config, threads, untuned, self.plan.languages)
 
     def make_tree_clusterer(self, vectors: np.ndarray, untuned: np.ndarray | None) -> tuple[TreeClusterer, KCurve]:
         """The clusterer for the `vectors` of all distinct texts, and the curve that suggests its k.
@@ -137,7 +131,7 @@ class Analysis:
         )
         if space and self.plan.recipe.groups_in_topic_space:
             return Reference(space.points[rows], judged)
-        return Reference(scored if self.lexical is None else build_word_space(self.lexical)[rows], judged)
+        return Reference(scored if self.plan.lexical is None else build_word_space(self.plan.lexical)[rows], judged)
 
     def score_sample(
         self, vectors: np.ndarray, k: int, reference: Reference, hits: np.ndarray

@@ -25,6 +25,7 @@ from stk_train.pipeline.sampling import Samples
 from stk_train.report.accounting import account_for
 from stk_train.results import NONE
 from stk_train.run.folder import Identity, RunFolder, default_folder
+from stk_train.topics.lexical import compute_lexical_vectors
 from stk_train.training.columns import check_columns
 from stk_train.training.trainable import Trainable
 
@@ -67,6 +68,12 @@ class Plan:
             shares = (f"{code} {count / len(languages):.0%}" for code, count in Counter(languages).most_common())
             say(f"Languages: {', '.join(shares)}. Topics are found across them.")
         return languages
+
+    @cached_property
+    def lexical(self) -> np.ndarray | None:
+        """The lexical vectors of the texts in the topic space, or None if they have no words."""
+        texts = self.corpus.texts
+        return compute_lexical_vectors([texts[row] for row in self.samples.in_space]) if texts else None
 
     @cached_property
     def held_back(self) -> HeldBack:

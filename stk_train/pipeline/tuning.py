@@ -42,7 +42,10 @@ def run_model[Outcome](plan: Plan, finish: Callable[[Recorder, EmbeddedCorpus], 
     """Tunes and exports the model of `plan`, and gives what `finish` makes of the corpus on the main process."""
     hardware = start_hardware(plan.recipe.hardware)
     say(f"Model: {plan.recipe.model.name} ({hardware.describe()})")
-    run = ModelRun(plan, hardware)
+    needs_words = hardware.accelerator.is_main_process and (plan.trains or plan.recipe.needs_topics)
+    # Loading a model is mostly waiting.
+    with beside(lambda: plan.lexical, at_once=needs_words and plan.recipe.hardware.count_threads() > 1):
+        run = ModelRun(plan, hardware)
     with ExitStack() as stack:
         try:
             embedded = run.embed_corpus(stack)
@@ -98,10 +101,8 @@ class ModelRun:
         say(f"Run folder: {self.folder.root}")
 
     def _embed_untuned(self) -> EmbeddedCorpus:
-        tokenized, recipe = self.tokenized, self.plan.recipe
-        reads_words = self.hardware.accelerator.is_main_process and recipe.needs_topics
-        with beside(lambda: self.recorder.analysis.lexical, reads_words and recipe.hardware.count_threads() > 1):
-            vectors = embed(tokenized.encoder, tokenized.texts, self.hardware)
+        tokenized = self.tokenized
+        vectors = embed(tokenized.encoder, tokenized.texts, self.hardware)
         _check_untuned(vectors[self.plan.samples.scored])
 
         def export() -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.utils.extmath import randomized_svd
+from threadpoolctl import threadpool_limits
 
 from stk_train.han import HAN
 from stk_train.word_breaks import MARKS, space_words
@@ -30,7 +31,8 @@ def compute_lexical_vectors(texts: Sequence[str]) -> np.ndarray | None:
         weights = vectorizer.fit_transform(texts)
     except ValueError:
         return None
-    left, lengths, _ = randomized_svd(weights, min(_DIMENSIONS, *weights.shape), n_iter=4, random_state=0)
+    with threadpool_limits(1, "blas"):
+        left, lengths, _ = randomized_svd(weights, min(_DIMENSIONS, *weights.shape), n_iter=4, random_state=0)
     return left * lengths if len(lengths) > 1 else None
 
 

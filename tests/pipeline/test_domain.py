@@ -136,6 +136,15 @@ def test_a_rate_that_moves_nothing_never_helps(stk, domain, tuned, tmp_path):
     assert comparison["search"]["tuned"] == comparison["search"]["base"]
 
 
+def test_the_number_of_threads_changes_no_topic_or_score(stk, domain, tmp_path):
+    one, three = tmp_path / "1", tmp_path / "3"
+    for folder in (one, three):
+        stk(*domain, "train.max_steps=0", f"hardware.threads={folder.name}", f"run.dir={folder}")
+    assert read_result(one)["cluster_stability"] == read_result(three)["cluster_stability"]
+    assert read_result(one)["final"] == read_result(three)["final"]
+    assert (one / "clusters.csv").read_bytes() == (three / "clusters.csv").read_bytes()
+
+
 def test_too_many_clusters_for_the_sample_are_refused_at_the_start(stk, domain, tmp_path):
     output = stk("evaluate", *domain[1:4], "cluster.k=30", "select.sample_size=20", "run.dir=run", status=2)
     assert "too many for select.sample_size" in output
