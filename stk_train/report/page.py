@@ -26,30 +26,27 @@ def write_page(finished: FinishedRun) -> None:
     """Writes report.html in the folder of the `finished` run. It embeds the curves in figures/, which must exist."""
     result, folder, model = finished.result, finished.store.folder, Path(finished.result.model or "")
     curves = ["elbow", *(["loss", "criterion"] if result.tuning != "not_trained" else [])]
+    template = _make_environment().get_template("page.html")
     with speaking(finished.language):
-        page = (
-            _make_environment()
-            .get_template("page.html")
-            .render(
-                finished=finished,
-                result=result,
-                trends=finished.trends,
-                # A page that is handed on should not tell how its author's disk is laid out.
-                model=model.name if model.is_absolute() else result.model,
-                corpus=describe_corpus(result.corpus),
-                answer=give_answer(result),
-                verdicts=explain_verdicts(result),
-                leaders=_list_leaders(finished),
-                dates=finished.trends and describe_dates(result.corpus, finished.trends),
-                incomplete=count_incomplete(result.corpus),
-                movers=list(iterate_rows(tabulate_movers(finished.tree, finished.trends))) if finished.trends else [],
-                families=finished.tree.count_families(finished.records, finished.tree.main),
-                changes=finished.store.read_changes(),
-                curves={name: b64encode((folder / f"figures/{name}.svg").read_bytes()).decode() for name in curves},
-                data=gather_data(finished),
-                d3=distribution("mpld3").locate_file("mpld3/js/d3.v5.min.js").read_text(),
-                modules={"imports": _inline_modules()},
-            )
+        page = template.render(
+            finished=finished,
+            result=result,
+            trends=finished.trends,
+            # A page that is handed on should not tell how its author's disk is laid out.
+            model=model.name if model.is_absolute() else result.model,
+            corpus=describe_corpus(result.corpus),
+            answer=give_answer(result),
+            verdicts=explain_verdicts(result),
+            leaders=_list_leaders(finished),
+            dates=finished.trends and describe_dates(result.corpus, finished.trends),
+            incomplete=count_incomplete(result.corpus),
+            movers=list(iterate_rows(tabulate_movers(finished.tree, finished.trends))) if finished.trends else [],
+            families=finished.tree.count_families(finished.records, finished.tree.main),
+            changes=finished.store.read_changes(),
+            curves={name: b64encode((folder / f"figures/{name}.svg").read_bytes()).decode() for name in curves},
+            data=gather_data(finished),
+            d3=distribution("mpld3").locate_file("mpld3/js/d3.v5.min.js").read_text(),
+            modules={"imports": _inline_modules()},
         )
     write_text(folder / "report.html", page)
 

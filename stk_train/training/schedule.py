@@ -20,7 +20,7 @@ class Pace(NamedTuple):
 
 
 _FULL = Pace(160, 3e-4)
-# More passes than this over a small corpus add nothing to search, and cost some grouping.
+# More passes than this over a small corpus add little to search, and cost some grouping.
 _SMALL_CORPUS_EPOCHS, _LEAST_STEPS = 6, 80
 # A title has no second part to find. Steps on titles only wear away what the encoder knew.
 _FOR_TITLES = _FULL._replace(steps=1)
