@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csc_array, vstack
 from sklearn.metrics import pairwise_distances, silhouette_samples
+from threadpoolctl import threadpool_limits
 
 from stk_train.topics.partition import list_members
 
@@ -64,7 +65,9 @@ class Reference:
 
     def score(self, partitions: Sequence[np.ndarray]) -> np.ndarray:
         """Cosine silhouettes of the shape (partitions, judged rows). Each partition has a cluster for every point."""
-        distances = pairwise_distances(self.points, metric="cosine")
+        # BLAS rounds differently on more threads, and a launcher starts it with one.
+        with threadpool_limits(1, "blas"):
+            distances = pairwise_distances(self.points, metric="cosine")
         undefined = np.zeros(len(distances))
         each = [
             silhouette_samples(distances, one, metric="precomputed") if one.any() else undefined for one in partitions
