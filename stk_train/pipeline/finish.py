@@ -187,21 +187,19 @@ def _cluster_corpus(
     analysis: Analysis, embedded: EmbeddedCorpus
 ) -> tuple[MappedCorpus, TopicTree, Scores, Elbow | KCurve]:
     plan, protocol, vectors = analysis.plan, analysis.protocol, embedded.vectors
-    rows, in_space = plan.samples.mapped, None
+    rows, tree_clusterer = plan.samples.mapped, None
     curve: Elbow | KCurve
     if plan.recipe.cluster.space == "topics":
         # Training changes the topic space, so it gets a new curve.
-        in_space, curve = analysis.make_tree_clusterer(vectors, embedded.untuned)
+        tree_clusterer, curve = analysis.make_tree_clusterer(vectors, embedded.untuned)
     else:
         curve = embedded.history.curve or protocol.find_elbow(vectors[plan.samples.scored])
-    k, records = (
-        analysis.choose_k(curve),
-        gather_records(plan.corpus, plan.find_scoring_labels(np.arange(len(vectors)))),
-    )
+    k = analysis.choose_k(curve)
+    records = gather_records(plan.corpus, plan.find_scoring_labels(np.arange(len(vectors))))
     score = partial(protocol.score, vectors[rows], k, plan.find_scoring_labels(rows))
     # A tree in the topic space needs no map.
-    with beside(score, at_once=bool(in_space) and protocol.threads > 1) as get_scored:
-        clusterer = in_space or MapClusterer(rows, get_scored()[1].maps)
+    with beside(score, at_once=bool(tree_clusterer) and protocol.threads > 1) as get_scored:
+        clusterer = tree_clusterer or MapClusterer(rows, get_scored()[1].maps)
         tree, peers = grow_tree(analysis, vectors, records, clusterer, k)
         scores, partitions = get_scored()
     return MappedCorpus(records, vectors, rows, partitions.maps, clusterer, peers), tree, scores, curve
