@@ -15,7 +15,7 @@ def each_way(request, monkeypatch):
 
 
 @pytest.mark.parametrize("zero", [rows.INPUTS[0], rows.ACTIVATIONS[0]])
-@pytest.mark.parametrize(("count", "inputs", "outputs"), [(6, 64, 16), (64, 384, 48), (101, 128, 32), (7, 40, 24)])
+@pytest.mark.parametrize(("count", "inputs", "outputs"), [(6, 128, 16), (64, 384, 48), (101, 256, 32), (7, 40, 24)])
 def test_the_product_equals_numpys(count, inputs, outputs, zero):
     generator = np.random.default_rng(0)
     weights, values = generator.integers(-24, 25, (outputs, inputs)), generator.integers(-24, 40, (count, inputs))
@@ -26,9 +26,9 @@ def test_the_product_equals_numpys(count, inputs, outputs, zero):
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize("filled", [2, 5, 32, 64, 128])
 def test_an_input_parallel_to_the_weights_overflows_nothing(filled, sign):
-    linear = torch.nn.Linear(192, 16).requires_grad_(False)
-    linear.weight[:] = sign * (torch.arange(192) < filled)
+    linear = torch.nn.Linear(256, 16).requires_grad_(False)
+    linear.weight[:] = sign * (torch.arange(256) < filled)
     linear.weight[:, -rows.OUTLIERS :] = 9
-    values = np.tile(np.arange(192) < filled, (8, 1)).astype(np.float32)
-    ours = rows.restore(*int8._Products(torch.ones(192), linear)(values)[0])
+    values = np.tile(np.arange(256) < filled, (8, 1)).astype(np.float32)
+    ours = rows.restore(*int8._Products(torch.ones(256), linear)(values)[0])
     np.testing.assert_allclose(ours, linear(torch.from_numpy(values)), atol=0.03 * filled)

@@ -1,6 +1,6 @@
 """Products of byte matrices, which are exact, by oneDNN or by a loop for the CPUs on which oneDNN is slow.
 
-Without the VNNI instructions, oneDNN widens every pair of products to 32 bits. The loop adds 32 products in 16 bits
+Without the VNNI instructions, oneDNN widens every pair of products to 32 bits. The loop adds 64 products in 16 bits
 first, which is nearly twice as fast. The limits below keep such a sum from overflowing, by the Cauchy-Schwarz
 inequality. They are applied whichever of the two runs, so all CPUs give the same numbers.
 """
@@ -16,12 +16,12 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-SPAN = 64
+SPAN = 128
 """Of so many columns, those that are 0 or 1 modulo 4 make one group, and the rest another."""
 LARGEST_WEIGHT = 63
 """One instruction adds two products, and would clip them with larger weights."""
-WEIGHT_NORM, INPUT_NORM = 140, 226
-"""The greatest Euclidean length of a group before rounding, which adds at most 2.9."""
+WEIGHT_NORM, INPUT_NORM = 139, 225
+"""The greatest Euclidean length of a group before rounding, which adds at most 4."""
 
 # These are the operators that torch.compile emits for a quantised linear layer.
 _ONEDNN = torch.ops.onednn
@@ -30,6 +30,8 @@ _PLAIN_FP32: tuple[object, ...] = 1.0, 0, torch.float32, "none", [], ""
 # A tile's sums fill twelve of the sixteen registers. A panel of weights meets so many rows while it is in the cache.
 _TILE_ROWS, _TILE_COLUMNS, _BLOCK_ROWS = 6, 16, 48
 _STEPS = SPAN // 4
+# llvm.prefetch's arguments: for a write, into the nearest cache, of data.
+_FOR_WRITING = 1, 3, 1
 _CPU = torch.cpu.get_capabilities()
 _SUITS_LOOP = not (_CPU.get("avx_vnni") or _CPU.get("avx512_vnni") or numba.config.CPU_NAME)
 
@@ -80,14 +82,21 @@ def _write_tile(_: Any, panels: Any, starts: Any, rows: Any, product: Any, panel
         def load(pointer: Any, offset: Any) -> Any:
             return builder.load(builder.gep(pointer, [offset]), align=1)
 
+        def call(name: str, result: Any, *values: Any) -> Any:
+            kind = ir.FunctionType(result, [one.type for one in values])
+            return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), values)
+
         def add_pairs(total: Any, name: str, left: Any, right: Any) -> None:
-            held, full_name = builder.load(total), f"llvm.x86.avx2.pmadd.{name}"
-            kind = ir.FunctionType(held.type, [left.type, right.type])
-            pairs = builder.call(cgutils.get_or_insert_function(builder.module, kind, full_name), [left, right])
-            builder.store(builder.add(held, pairs), total)
+            held = builder.load(total)
+            builder.store(builder.add(held, call(f"x86.avx2.pmadd.{name}", held.type, left, right)), total)
 
         hold = partial(cgutils.alloca_once_value, builder)
         own_rows = [builder.add(first_row, index(offset)) for offset in range(_TILE_ROWS)]
+        first_column = builder.mul(panel, index(_TILE_COLUMNS))
+        for one in own_rows:
+            # The CPU does not foresee writes to so many rows, and would wait for each.
+            last = point(3, floats, one, builder.add(first_column, index(_TILE_COLUMNS - 1)))
+            call("prefetch.p0", ir.VoidType(), last, *map(ints.element, _FOR_WRITING))
         totals = {(one, half): hold(ints(None)) for one in own_rows for half in halves}
         with cgutils.for_range(builder, spans) as span:
             sums = {place: hold(load(point(1, shorts, panel, span.index, place[1], 0), index(0))) for place in totals}
@@ -104,7 +113,7 @@ def _write_tile(_: Any, panels: Any, starts: Any, rows: Any, product: Any, panel
             for place, total in totals.items():
                 add_pairs(total, "wd", builder.load(sums[place]), shorts(1))
         for (one, half), total in totals.items():
-            column = builder.add(builder.mul(panel, index(_TILE_COLUMNS)), index(half))
+            column = builder.add(first_column, index(half))
             builder.store(builder.sitofp(builder.load(total), floats), point(3, floats, one, column), align=4)
 
     return numba.void(panels, starts, rows, product, numba.intp, numba.intp, numba.intp), generate

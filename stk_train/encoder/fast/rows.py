@@ -7,7 +7,7 @@ from scipy.special import ndtr
 
 from stk_train.encoder.fast.byte_products import INPUT_NORM, LARGEST_WEIGHT, SPAN, WEIGHT_NORM
 
-OUTLIERS = 12
+OUTLIERS = 4
 """So many columns of a layer's input stay in fp32. A few are far larger than the rest, and would take up its range."""
 
 Range = tuple[int, int, int]
@@ -88,12 +88,10 @@ def normalise(
 @_compiled
 def _restore(values: np.ndarray, terms: Terms, row: int) -> None:
     rest, weights = terms[0][row], terms[1]
+    a, b, c, d, step = rest[0], rest[1], rest[2], rest[3], rest[4]
     for i in range(len(values)):
-        values[i] = values[i] * rest[-1] * weights[-2, i] + weights[-1, i]
-    for at in range(0, OUTLIERS, 4):
-        a, b, c, d = rest[at], rest[at + 1], rest[at + 2], rest[at + 3]
-        for i in range(len(values)):
-            values[i] += a * weights[at, i] + b * weights[at + 1, i] + c * weights[at + 2, i] + d * weights[at + 3, i]
+        outliers = a * weights[0, i] + b * weights[1, i] + c * weights[2, i] + d * weights[3, i]
+        values[i] = values[i] * step * weights[4, i] + weights[5, i] + outliers
 
 
 @_compiled
