@@ -22,6 +22,8 @@ _FULL_MOVEMENT = 1e-4
 _SHARES = (1, 0.8, 0.6, 0.4)
 # Grouping may cost half of what training has won in search, and this much recall beside.
 _SEARCH_ALLOWANCE = 0.01
+# Among few held-back texts, a share that costs this part of the recall can seem to cost nothing.
+_FEW_HELD_BACK, _HIDDEN_COST = 160, 0.1
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,8 @@ class Judge:
 
         recall = search_with(layer)
         least = recall - max(0, recall - base_recall) / 2 - _SEARCH_ALLOWANCE
+        if len(self.plan.held_back.rows) < _FEW_HELD_BACK:
+            least = max(least, base_recall * (1 + _HIDDEN_COST))
         options = [layer.with_share(part * strength * recipe.train.topic_share) for part in _SHARES]
         return next((one for one in options if search_with(one) >= least), options[-1])
 

@@ -39,6 +39,10 @@ def test_the_top_layer_learns_the_topics(stk, domain, tiny, tmp_path, model_type
     result = read_result(run)
     assert (result["k"], result["tuning"], result["structure_found"]) == (5, "helped", True)
     assert "runners-up" in output
+    # With so few held-back texts, only a gain in search earns the topics more than their smallest share.
+    base, *trained = result["checkpoints"]
+    for one in trained:
+        assert one["topic_share"] == pytest.approx(0.22) or one["scores"]["search"] >= 1.1 * base["scores"]["search"]
     found = normalized_mutual_info_score(truth, [row["cluster"] for row in read_csv(run / "clusters.csv")])
     assert found == pytest.approx(result["agreement"]["nmi"])
     assert found > 0.95
