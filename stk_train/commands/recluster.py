@@ -9,7 +9,7 @@ from stk_train.console import say
 from stk_train.corpus.categories import Category, digest_categories, read_categories
 from stk_train.errors import UserError
 from stk_train.pipeline.analysis import build_space_again
-from stk_train.pipeline.categories import make_category_clusterer
+from stk_train.pipeline.categories import apply_categories
 from stk_train.pipeline.cut_check import check_cut
 from stk_train.pipeline.derived import Derived, derive_run, read_corpus
 from stk_train.pipeline.newcomers import drop_topic_layer
@@ -17,7 +17,7 @@ from stk_train.report.finished_run import FinishedRun, read_finished_run
 from stk_train.report.summary import summarise
 from stk_train.results import NONE
 from stk_train.scoring.protocol import Protocol
-from stk_train.topics.clusterers import Clusterer, TreeClusterer
+from stk_train.topics.clusterers import TreeClusterer
 from stk_train.topics.membership import find_peers
 from stk_train.topics.tree import fit_tree
 
@@ -54,9 +54,7 @@ def _cluster_again(run: FinishedRun, k: int, categories: list[Category], threads
         clusterer = clusterer.keep(~is_excluded[clusterer.rows])
     if clusterer is not corpus.clusterer:
         peers = find_peers(vectors[clusterer.rows], vectors, threads)
-    chosen: Clusterer = clusterer
-    if categories:
-        chosen = make_category_clusterer(categories, run.store.folder, clusterer, records, vectors, threads)
+    chosen = apply_categories(categories, run.store.folder, clusterer, records, vectors, threads)
     tree = fit_tree(vectors, records, chosen, peers, k, recipe.seed, threads, is_excluded)
     protocol, scores, rows = Protocol(recipe.cluster, recipe.seed, threads), run.result.final, corpus.mapped_rows
     if k != scores.k:

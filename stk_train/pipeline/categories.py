@@ -11,13 +11,15 @@ from stk_train.topics.clusterers import Clusterer, TreeClusterer
 lazy from stk_train.encoder.saved import load_saved_model
 
 
-def make_category_clusterer(
+def apply_categories(
     categories: list[Category], folder: RunFolder, own: Clusterer, records: Records, vectors: np.ndarray, threads: int
-) -> CategoryClusterer:
-    """What sorts the rows of the run's `own` clusterer into the `categories`.
+) -> Clusterer:
+    """What sorts the rows of the run's `own` clusterer into the `categories`. With none, it is `own` itself.
 
     The model in `folder` gave the `vectors` of the distinct texts of `records`.
     """
+    if not categories:
+        return own
     names = load_saved_model(folder / "best").encode([one.wording for one in categories], show_progress_bar=False)
     if isinstance(own, TreeClusterer):
         space = own.space

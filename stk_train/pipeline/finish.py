@@ -13,7 +13,7 @@ from stk_train.maps.seeded import SeededMaps
 from stk_train.naming.renaming import rename_topics
 from stk_train.parallel import beside
 from stk_train.pipeline.analysis import Analysis, EmbedShuffled, gather_records
-from stk_train.pipeline.categories import make_category_clusterer
+from stk_train.pipeline.categories import apply_categories
 from stk_train.pipeline.cut_check import check_cut
 from stk_train.pipeline.plan import Plan
 from stk_train.pipeline.recorder import Recorder, open_recorder
@@ -170,9 +170,8 @@ def grow_tree(
     The run's `own` clusterer makes `k` clusters, unless the plan of `analysis` has the user's categories.
     """
     plan, threads = analysis.plan, analysis.protocol.threads
-    peers, clusterer = find_peers(vectors[own.rows], vectors, threads), own
-    if plan.categories:
-        clusterer = make_category_clusterer(plan.categories, plan.folder, own, records, vectors, threads)
+    peers = find_peers(vectors[own.rows], vectors, threads)
+    clusterer = apply_categories(plan.categories, plan.folder, own, records, vectors, threads)
     tree = fit_tree(vectors, records, clusterer, peers, k, analysis.protocol.seed, threads)
     return rename_topics(tree, records, plan.recipe.names), peers
 

@@ -4,23 +4,28 @@ import atexit
 import gc
 import io
 
+import chardet
 import numpy as np
 import threadpoolctl
 import transformers.models.bert.modeling_bert  # noqa: F401
 import wandb  # noqa: F401
+from sklearn.preprocessing import normalize
 from transformers.conversion_mapping import get_checkpoint_conversion_mapping
 
 import stk_train.commands.train
 import stk_train.pipeline.tuning  # noqa: F401
 from stk_train.maps.affinities import compute_affinities
 from stk_train.maps.tsne import run_tsne
-from stk_train.report import figures, page
+from stk_train.report import figures, language, page
 from stk_train.results import Elbow
 from stk_train.topics import linkage
 
-run_tsne(compute_affinities(np.eye(12, dtype=np.float32), perplexity=3), iterations=251, seed=0)
+run_tsne(compute_affinities(normalize(np.eye(12, dtype=np.float32)), perplexity=3), iterations=251, seed=0)
 linkage.agglomerate(np.eye(2), np.ones(2), linkage.Cost.WARD, np.zeros(2))
 get_checkpoint_conversion_mapping("bert")
+chardet.detect("é".encode())
+with language.speaking("zh"):
+    language.get_catalogue()
 for name in page._make_environment().list_templates(extensions=["html", "css"]):
     page._make_environment().get_template(name)
 for suffix in ("png", "svg"):
