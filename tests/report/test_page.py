@@ -70,6 +70,13 @@ def download(page, button):
     return saved.value.path()
 
 
+def test_no_button_covers_a_dot(open_report, topics_run):
+    page = open_report(topics_run)
+    views, zoom = (page.locator(one).bounding_box() for one in ("#views", "#zoom"))
+    heights = [y for _, y in find_dots(page).values()]
+    assert views["y"] + views["height"] < min(heights) < max(heights) < zoom["y"]
+
+
 def test_an_analyst_explores_the_map(open_report, topics_run):
     page, records = open_report(topics_run), make_patents()
     expect(page.locator(".verdict strong:visible")).to_have_text(["These 5 topics hold up."])

@@ -19,7 +19,9 @@ const documentAt = (dot) => map.documents?.[dot] ?? dot;
 // From the map's own units to pixels, before any zoom.
 function fit() {
   const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-  const scale = MARGIN * Math.min(width / map.width, height / map.height);
+  // Buttons lie along the top and the bottom, and must cover no dot.
+  const clear = height - 2 * byId("zoom").offsetHeight;
+  const scale = MARGIN * Math.min(width / map.width, clear / map.height);
   return { width, height, scale, left: (width - scale * map.width) / 2, bottom: (height + scale * map.height) / 2 };
 }
 
