@@ -4,11 +4,13 @@ python scripts/time_commands.py topics  texts.jsonl      `stk evaluate` and `stk
 python scripts/time_commands.py vectors embeddings.npy   `stk evaluate`, beside scikit-learn's ten bare runs
 
 Each first runs on a few rows, so that all have their loops compiled and their model downloaded.
+On a shared machine whose speed changes by the minute, --interleave lets them take turns of a few seconds.
 """
 
 import argparse
 import json
 import random
+import signal
 import statistics
 import subprocess
 import sys
@@ -26,6 +28,8 @@ _STK = [sys.executable, "-m", "stk_train"]
 _PEERS = [sys.executable, str(Path(__file__).with_name("peers.py"))]
 # UMAP takes other loops from 4,096 rows on, so a warm-up has as many rows as the real run, but only of a word or two.
 _WARM_UP_CHARACTERS = 16
+# The peer's turns are the longer, so that both commands span about the same minutes.
+_PEERS_TURN_SECONDS, _TURN_SECONDS = 4, 2
 
 
 def list_commands(options: argparse.Namespace, folder: Path, warms_up: bool) -> dict[str, list[str]]:
@@ -46,6 +50,26 @@ def list_commands(options: argparse.Namespace, folder: Path, warms_up: bool) -> 
     }
 
 
+def time_all(commands: dict[str, list[str]], interleave: bool) -> dict[str, float]:
+    """The seconds that each of the `commands` runs for: one after another, or in short turns if they `interleave`."""
+    peer, waiting, seconds = next(iter(commands)), list(commands), dict.fromkeys(commands, 0.0)
+    started: dict[str, subprocess.Popen[bytes]] = {}
+    while waiting:
+        name, start = waiting.pop(0), time.perf_counter()
+        if name not in started:
+            started[name] = subprocess.Popen(commands[name], stdout=subprocess.DEVNULL)
+        started[name].send_signal(signal.SIGCONT)
+        turn = _PEERS_TURN_SECONDS if name == peer else _TURN_SECONDS
+        try:
+            if status := started[name].wait(turn if interleave else None):
+                raise subprocess.CalledProcessError(status, commands[name])
+        except subprocess.TimeoutExpired:
+            started[name].send_signal(signal.SIGSTOP)
+            waiting.append(name)
+        seconds[name] += time.perf_counter() - start
+    return seconds
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("work", choices=["topics", "vectors"])
@@ -55,15 +79,15 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=4500)
     parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--no-warm-up", action="store_true")
+    parser.add_argument("--interleave", action="store_true")
     options = parser.parse_args()
 
     times = defaultdict[str, list[float]](list)
     for number in range(options.no_warm_up, 1 + options.rounds):
         with tempfile.TemporaryDirectory() as folder:
-            for name, command in list_commands(options, Path(folder), warms_up=not number).items():
-                start = time.perf_counter()
-                subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-                times[name] += [time.perf_counter() - start] * bool(number)
+            commands = list_commands(options, Path(folder), warms_up=not number)
+            for name, seconds in time_all(commands, options.interleave).items():
+                times[name] += [seconds] * bool(number)
     peer = statistics.median(next(iter(times.values())))
     for name, own in times.items():
         seconds = statistics.median(own)
