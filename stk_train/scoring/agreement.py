@@ -4,8 +4,6 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn import metrics
 
-from stk_train.topics.count import compute_ari
-
 
 def score_agreement(labels: np.ndarray, clusters: np.ndarray) -> dict[str, float]:
     """Accuracy, NMI, AMI and ARI of `clusters` against `labels`, over the rows whose label is not "".
@@ -27,4 +25,4 @@ def score_agreement(labels: np.ndarray, clusters: np.ndarray) -> dict[str, float
 
 def find_most_typical(partitions: list[np.ndarray]) -> int:
     """The position of the one among `partitions` that agrees best with the others."""
-    return int(np.argmax([sum(compute_ari(one, other) for other in partitions) for one in partitions]))
+    return int(np.argmax([sum(metrics.adjusted_rand_score(one, other) for other in partitions) for one in partitions]))

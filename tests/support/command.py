@@ -37,6 +37,11 @@ def _leave_figures_blank():
     """Rendering them is half of a tiny run's time."""
     from matplotlib.figure import Figure
 
+    from stk_train.pipeline import recorder
+    from stk_train.report.figures import save_figure
+
+    # A checkpoint's map comes from the same code as the final one, which is still plotted.
+    recorder.draw_map = lambda path, *_: save_figure(Figure(), path)
     save = Figure.savefig
     Figure.savefig = lambda _, *arguments, **options: save(Figure((0.1, 0.1)), *arguments, **options)
 

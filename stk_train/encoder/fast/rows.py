@@ -88,6 +88,7 @@ def normalise(
 @_compiled
 def _restore(values: np.ndarray, terms: Terms, row: int) -> None:
     rest, weights = terms[0][row], terms[1]
+    # With the outliers in registers, one pass does it all.
     a, b, c, d, step = rest[0], rest[1], rest[2], rest[3], rest[4]
     for i in range(len(values)):
         outliers = a * weights[0, i] + b * weights[1, i] + c * weights[2, i] + d * weights[3, i]
